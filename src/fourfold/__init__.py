@@ -1,0 +1,10 @@
+"""The p value, confidence interval, Bayes factor and posterior from one call.
+
+The public names are listed in ``__init__.pyi``. Each is imported when first used, so that a
+script pays only for the analysis it runs.
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,37 @@
+from . import batch as batch
+from . import datasets as datasets
+from . import goals as goals
+from . import priors as priors
+from . import stop as stop
+from .analyses.anova import anova as anova
+from .analyses.anova import from_f as from_f
+from .analyses.contingency import contingency as contingency
+from .analyses.correlation import correlation as correlation
+from .analyses.correlation import correlation_matrix as correlation_matrix
+from .analyses.correlation import from_r as from_r
+from .analyses.draws import from_draws as from_draws
+from .analyses.effect import effect as effect
+from .analyses.means import from_t as from_t
+from .analyses.means import mean as mean
+from .analyses.means import paired_means as paired_means
+from .analyses.means import two_means as two_means
+from .analyses.meta import meta as meta
+from .analyses.meta import meta_binary as meta_binary
+from .analyses.meta import meta_means as meta_means
+from .analyses.poisson import rate as rate
+from .analyses.poisson import two_rates as two_rates
+from .analyses.proportion import proportion as proportion
+from .analyses.regression import regression as regression
+from .analyses.samples import Summary as Summary
+from .analyses.two_proportions import two_proportions as two_proportions
+from .errors import InputError as InputError
+from .files import read as read
+from .files import to_long as to_long
+from .inference.hypotheses import outside as outside
+from .inference.hypotheses import update_odds as update_odds
+from .inference.result import Result as Result
+from .planning import power as power
+from .planning import sample_size as sample_size
+from .reporting import report as report
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Integrals, tails and special functions on plain arrays, in log space."""
