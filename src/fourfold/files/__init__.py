@@ -1,0 +1,1 @@
+"""Reading the files that researchers have, and writing results safely."""

@@ -1,0 +1,101 @@
+"""Writing files: whole or not at all, and never over the data."""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fourfold.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FilePath = str | os.PathLike[str]
+
+# A spreadsheet runs a cell that starts like this as a formula. A bare number is harmless.
+_FORMULA = re.compile(r"(?![+-]?\d+\.?\d*$)(?:[\t\r]|\s*[=+\-@])")
+
+_inputs: set[Path] = set()
+
+
+def protect(path: FilePath) -> None:
+    """Mark a file as input, so that `write_file` never replaces it in this process."""
+    _inputs.add(Path(path).resolve())
+
+
+def check_target(path: FilePath, inputs: Iterable[FilePath] = ()) -> Path:
+    """The real place that `path` names, or a refusal if nothing may be written there."""
+    target = Path(os.path.realpath(Path(path).expanduser()))
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: its folder does not exist.")
+    if target.exists():
+        if not target.is_file():
+            raise InputError(f"Cannot write {path}: it is not a file. Give a file's name.")
+        sources = (*_inputs, *map(Path, inputs))
+        if any(source.exists() and source.samefile(target) for source in sources):
+            raise InputError(f"Will not replace {path}: it is an input file. Choose another name.")
+    return target
+
+
+def write_file(path: FilePath, content: str | bytes, *, inputs: Iterable[FilePath] = ()) -> Path:
+    """Write text (as UTF-8) or bytes atomically, and return the path.
+
+    A file that `fourfold.read` has read, or one among `inputs`, is never replaced, under any of
+    its names.
+    """
+    try:
+        target = check_target(path, inputs)
+        draft = target.with_name(f".fourfold-{secrets.token_hex(8)}")
+        try:
+            with draft.open("xb") as stream:
+                # A file that was private stays private.
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                stream.write(content.encode() if isinstance(content, str) else content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    return Path(path)
+
+
+def table_text(table: pd.DataFrame, delimiter: str = ",") -> str:
+    """A table as CSV. A label that a spreadsheet would run as a formula gets a leading ``'``.
+
+    >>> import pandas as pd
+    >>> print(table_text(pd.DataFrame({"group": ["=1+1"], "d": [-0.5]})), end="")
+    group,d
+    '=1+1,-0.5
+    """
+    if any(name is not None for name in table.index.names):
+        table = table.reset_index(allow_duplicates=True)
+    safe = table.rename(columns=_as_text)
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(place, table.iloc[:, place].astype(object).map(_as_text).to_numpy())
+    return safe.to_csv(index=False, sep=delimiter, lineterminator="\n")
+
+
+def write_table(table: pd.DataFrame, path: FilePath) -> Path:
+    """Save a table as ``.csv`` or ``.tsv``, unrounded, with labels kept as text."""
+    return write_file(path, table_text(table, table_delimiter(path)))
+
+
+def table_delimiter(path: FilePath) -> str:
+    """The delimiter that a table's file name asks for."""
+    delimiters = {".csv": ",", ".tsv": "\t"}
+    suffix = Path(path).suffix.lower()
+    if suffix not in delimiters:
+        raise InputError(f"Cannot write a table to {path}: end its name in .csv or .tsv.")
+    return delimiters[suffix]
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
