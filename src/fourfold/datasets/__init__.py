@@ -110,4 +110,4 @@ def path(name: str) -> Path:
 def _load(name: str) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.read_csv(path(name), float_precision="round_trip")
+    return pd.read_csv(path(name))

@@ -1,0 +1,177 @@
+"""Text files: CSV, and tables separated by tabs, semicolons, bars or spaces."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from bs4 import UnicodeDammit
+
+from fourfold.errors import InputError
+from fourfold.files.cells import MISSING_LABELS, Cell, is_number, tidy
+from fourfold.files.grid import HEAD_ROWS, MAX_CELLS, Grid, too_many_cells
+
+# On a tie the earlier wins: commas also turn up inside numbers and sentences.
+_DELIMITERS = ("\t", ";", "|", ",", " ")
+_SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+
+
+def text_grids(data: bytes, delimiter: str | None, encoding: str | None) -> list[Grid]:
+    """The file split at each delimiter that it may have, the likeliest first."""
+    data = _as_utf8(data, encoding)
+    if declared := _SEP_LINE.match(data):
+        delimiter = delimiter or declared[1].decode()
+        data = data[declared.end() - 1 :]
+    if delimiter is not None:
+        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+            raise InputError(f'delimiter must be one character, as in delimiter=";": {delimiter!r}')
+        return [TextGrid(data, delimiter)]
+    grids = [TextGrid(data, candidate) for candidate in _DELIMITERS]
+    return sorted(grids, key=TextGrid.regularity, reverse=True)
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+    try:
+        known = [codecs.lookup(encoding).name] if encoding else []
+    except LookupError:
+        raise InputError(f'Unknown encoding {encoding!r}. Try encoding="cp1251".') from None
+    text = UnicodeDammit(data, known, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or len(_CONTROL.findall(text, 0, 4000)) > 1 + min(len(text), 4000) // 50:
+        raise InputError(
+            "This is not text, a workbook or an SPSS, Stata or SAS file. Save the table as CSV."
+        )
+    data = text.encode(errors="replace").replace(b"\0", b"")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data
+
+
+class TextGrid(Grid):
+    """UTF-8 text with plain line ends, split at one delimiter."""
+
+    delimiter: str
+
+    def __init__(self, data: bytes, delimiter: str) -> None:
+        self.data, self.delimiter = data, delimiter
+        records = list(islice(self._records(1), HEAD_ROWS))
+        self.head_lines = [line for line, _ in records]
+        self.head = [[tidy(cell) for cell in cells] for _, cells in records]
+
+    def regularity(self) -> float:
+        """How many of the first rows this delimiter cuts into the same number of cells."""
+        rows = [[str(cell) for cell in row] for row in self.head if any(row)]
+        if self.delimiter == " ":
+            widths = {sum(map(bool, row)) for row in rows[1:]}
+            numbers = any(is_number(cell) for row in rows[1:2] for cell in row)
+            names = sum(map(bool, rows[0])) if rows else 0
+            return 0.5 if numbers and names > 1 and widths in ({names}, {names + 1}) else -1
+        split = [row for row in rows if len(row) > 1]
+        # In one column of numbers with decimal commas, no row of names has a comma.
+        if self.delimiter == "," and all(is_number(",".join(row)) for row in split):
+            return 0
+        return max(Counter(map(len, split)).values(), default=0)
+
+    def header(self, row: int) -> list[Cell]:
+        names, below = self.head[row], [cells for cells in self.head[row + 1 :] if any(cells)]
+        # R's write.table starts each row with a name of its own, and gives that column no header.
+        has_row_names = (
+            self.delimiter != ","
+            and {len(cells) for cells in below} == {len(names) + 1}
+            and len({cells[0] for cells in below}) == len(below)
+            and all(cells[-1] for cells in below)
+        )
+        return ["", *names] if has_row_names else names
+
+    def body(self, start: int, text_columns: Collection[int], decimal: str | None) -> pd.DataFrame:
+        if start >= len(self.head):
+            return pd.DataFrame()
+        first = self.head_lines[start]
+        width = max(map(len, self.head[max(start - 1, 0) :])) + 1
+        last = self.data.count(b"\n") + (not self.data.endswith(b"\n"))
+        if (last - first) * width > 2 * MAX_CELLS:
+            raise InputError(f"The table has more than {MAX_CELLS:,} cells. Save fewer columns.")
+        cells = self._parse(first, width, text_columns, decimal)
+        if len(cells) == last - first + 1:
+            cells.index = pd.RangeIndex(first, last + 1)
+        else:
+            cells.index = pd.Index([line for line, _ in self._records(first, strict=True)])
+        return self._without_empty_rows(cells)
+
+    def _parse(
+        self, first: int, width: int, text_columns: Collection[int], decimal: str | None
+    ) -> pd.DataFrame:
+        kinds = {}
+        for column in text_columns:
+            seen = [row[column] for row in self.head if column < len(row)]
+            kinds[column] = "category" if 2 * len(set(seen)) < len(seen) else "object"
+        try:
+            with warnings.catch_warnings():
+                # A column of numbers and words is sorted out later, cell by cell.
+                warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+                return pd.read_csv(
+                    self._stream(first),
+                    sep=r"\s+" if self.delimiter == " " else self.delimiter,
+                    names=list(range(width)),
+                    dtype=kinds,
+                    # With the mark in doubt, only whole numbers are converted here.
+                    decimal=decimal if decimal and decimal != self.delimiter else "\x01",
+                    na_values={c: [""] if c in kinds else MISSING_LABELS for c in range(width)},
+                    keep_default_na=False,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                )
+        except pd.errors.ParserError as error:
+            for line, row in self._records(first, strict=True):
+                if len(row) > width:
+                    raise too_many_cells(line, row) from None
+            raise InputError(f"The table cannot be read: {error}") from None
+
+    def _without_empty_rows(self, cells: pd.DataFrame) -> pd.DataFrame:
+        empty = np.arange(len(cells))
+        for column in cells:
+            empty = empty[cells[column].isna().to_numpy()[empty]] if len(empty) else empty
+        if not len(empty):
+            return cells
+        # A row that says NA is a row of data; only the file's text tells it from an empty one.
+        ends = np.flatnonzero(np.frombuffer(b"\n" + self.data + b"\n", np.uint8) == ord("\n"))
+        blanks = b' \t"\n' + self.delimiter.encode()
+        keep = np.ones(len(cells), dtype=bool)
+        keep[empty] = [
+            bool(self.data[ends[line - 1] : ends[line]].strip(blanks))
+            for line in cells.index[empty]
+        ]
+        return cells[keep]
+
+    def _stream(self, first: int) -> io.BytesIO:
+        stream = io.BytesIO(self.data)
+        for _ in range(first - 1):
+            stream.readline()
+        return stream
+
+    def _records(self, first: int, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row from line `first` on, with the line on which it starts."""
+        lines = map(bytes.decode, self._stream(first))
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+        while True:
+            before = reader.line_num
+            try:
+                yield first + before, next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                # A stray quotation mark swallows the rows up to the next one.
+                if strict and (reader.line_num > before + 1 or "end of data" in str(error)):
+                    raise InputError(
+                        f"Line {first + before}: a quotation mark opens a cell and does not close "
+                        "it. Remove the mark, or close it."
+                    ) from None
+                yield first + before, []

@@ -1,0 +1,112 @@
+"""Conditions that select rows, such as ``age >= 18``. They are parsed, never evaluated."""
+
+from __future__ import annotations
+
+import operator
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourfold.errors import InputError
+from fourfold.files.cells import as_number, listed, tidy
+from fourfold.files.columns import Column
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_QUOTED = r"""(?:"[^"]*"|'[^']*'|`[^`]*`)"""
+_CONDITION = re.compile(
+    rf"(?P<column>{_QUOTED}|[^=!<>]+?)"
+    r"(?: ?(?P<sign>==|!=|<=|>=|=|<|>) ?| (?P<word>(?:not )?in) | (?P<gap>is (?:not )?missing)$)"
+    r"(?P<values>.*)"
+)
+_AND = re.compile(rf"(?<!\w){_QUOTED}|( and )")
+_LIST_ITEM = re.compile(rf" ?({_QUOTED}|[^,]+) ?(?:,|$)")
+_LONGEST = 2000
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A column compared with one or more values. With no values, the test is for a missing one."""
+
+    text: str
+    column: str
+    relation: str
+    values: tuple[str, ...]
+
+    def met_by(self, column: Column) -> NDArray[np.bool_]:
+        if self.relation in _ORDERINGS:
+            compare = _ORDERINGS[self.relation]
+            return np.asarray(compare(column.numbers(), _number(self.values[0])))
+        return self._matches(column) == (self.relation == "=")
+
+    def _matches(self, column: Column) -> NDArray[np.bool_]:
+        labels = column.labels(check_case=False)
+        if not self.values:
+            return labels.isna().to_numpy()
+        levels = labels.dropna().unique().tolist()
+        matches = np.zeros(len(labels), dtype=bool)
+        for value in self.values:
+            spellings = [level for level in levels if level.casefold() == value.casefold()]
+            if column.label_case == "keep":
+                spellings = [level for level in spellings if level == value]
+            found = labels.isin(spellings).to_numpy()
+            if not spellings and (number := _number(value)) is not None:
+                found = column.parsed[0] == number
+            elif not spellings:
+                # A misspelt label would keep every row, or none, without a word.
+                raise InputError(
+                    f"where={self.text!r}: column {column.name!r} has no value {value!r}. Its "
+                    f"values are {listed(levels)}."
+                )
+            matches |= found
+        return matches
+
+
+def parse_conditions(text: str) -> list[Condition]:
+    """The conditions in text such as ``age >= 18 and site in Leiden, Gent``.
+
+    >>> [(c.column, c.relation, c.values) for c in parse_conditions("age>=18 and arm != pilot")]
+    [('age', '>=', ('18',)), ('arm', '!=', ('pilot',))]
+    """
+    text = tidy(text)
+    if len(text) > _LONGEST:
+        raise InputError(f"A condition in where may have at most {_LONGEST:,} characters.")
+    cuts = [found for found in _AND.finditer(text) if found[1]]
+    starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(text)]
+    return [_condition(text[start:end]) for start, end in zip(starts, ends, strict=True)]
+
+
+def _condition(text: str) -> Condition:
+    parts = _CONDITION.fullmatch(text)
+    if parts is None or not (parts["gap"] or parts["values"]):
+        raise _unclear(text)
+    relation = parts["sign"] or ("!=" if "not" in (parts["word"] or parts["gap"]) else "=")
+    values = [parts["values"]] if parts["sign"] else []
+    if parts["word"]:
+        values = _LIST_ITEM.findall(re.sub(r"^\((.*)\)$|^\[(.*)\]$", r"\1\2", parts["values"]))
+    if parts["word"] and not values:
+        raise _unclear(text)
+    if any(re.search("[=<>]", value) and not re.fullmatch(_QUOTED, value) for value in values):
+        raise _unclear(text)
+    values = [_unquoted(value) for value in values]
+    if relation in _ORDERINGS and _number(values[0]) is None:
+        raise InputError(f"where={text!r}: {relation} needs a number, and {values[0]!r} is none.")
+    return Condition(text, _unquoted(parts["column"]), relation.replace("==", "="), tuple(values))
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if re.fullmatch(_QUOTED, text) else text
+
+
+def _number(text: str) -> float | None:
+    return None if "," in text else as_number(text, ".")
+
+
+def _unclear(text: str) -> InputError:
+    return InputError(
+        f"where={text!r} is not a condition. Write a column, one of = != < <= > >= and a value "
+        '("age >= 18"), a list ("site in Leiden, Gent") or "age is not missing". Join conditions '
+        'with "and", and put quotation marks around a value that holds such words or signs.'
+    )

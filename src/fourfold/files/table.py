@@ -1,0 +1,197 @@
+"""The table in a file: its rows selected, its columns ready to be taken as numbers or labels."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fourfold.errors import InputError
+from fourfold.files.cells import listed, name_key, tidy
+from fourfold.files.columns import Column, LabelCase
+from fourfold.files.grid import too_many_cells
+from fourfold.files.headers import Header, find_header
+from fourfold.files.margins import notes_below, total_rows
+from fourfold.files.selection import parse_conditions
+from fourfold.files.sources import open_grids
+from fourfold.files.writing import FilePath
+
+Names = str | Sequence[str]
+Codes = str | float | Collection[str | float]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options of `read` that do not depend on the analysis."""
+
+    sheet: str | None = None
+    where: Names = ()
+    skip: int | Collection[int] = ()
+    missing: Codes | Mapping[str, Codes] = ()
+    not_missing: Names = ()
+    decimal: str | None = None
+    label_case: LabelCase | None = None
+    keep_totals: bool = False
+    header: int | None = None
+    rename: Mapping[int, str] = field(default_factory=dict)
+    delimiter: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'decimal={self.decimal!r} must be "." or ",".')
+        if self.label_case not in (None, "merge", "keep"):
+            raise InputError(f'label_case={self.label_case!r} must be "merge" or "keep".')
+
+    def missing_in(self, name: str) -> list[str]:
+        """The codes for a missing value in one column. The key ``"*"`` stands for every column."""
+        by_column = self.missing if isinstance(self.missing, Mapping) else {"*": self.missing}
+        return [
+            tidy(code)
+            for column, codes in by_column.items()
+            if column == "*" or name_key(column) == name_key(name)
+            for code in several(codes)
+        ]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The selected rows of a file, before their cells are taken as numbers or labels."""
+
+    header: Header
+    columns: list[Column]
+    keep: NDArray[np.bool_]
+    left_out: dict[str, int]
+
+    def names(self, spelled: Sequence[str] = ()) -> list[str]:
+        """Every column that has a name, in the given spelling where there is one."""
+        spellings = {self.header.place(name): name for name in spelled}
+        return [spellings.get(place, name) for place, name in enumerate(self.header.names) if name]
+
+    def column(self, name: str) -> Column:
+        return self.columns[self.header.place(name)].rows(self.keep)
+
+    def frame(
+        self, numbers: Sequence[str], labels: Sequence[str], others: Sequence[str]
+    ) -> pd.DataFrame:
+        if both := set(numbers) & set(labels):
+            raise InputError(f"Column {listed(both)} cannot be both the numbers and the labels.")
+        readers = dict.fromkeys(others, Column.inferred)
+        readers |= dict.fromkeys(numbers, Column.numbers) | dict.fromkeys(labels, Column.labels)
+        frame = pd.DataFrame({n: take(self.column(n)) for n, take in readers.items()}, copy=False)
+        frame.attrs["left_out"] = self.left_out
+        return frame
+
+
+@contextmanager
+def naming_the_file(path: FilePath) -> Iterator[None]:
+    """Start any refusal with the name of the file."""
+    try:
+        yield
+    except InputError as error:
+        is_input = str(path) == "-"
+        name = "Standard input" if is_input else Path(path).name if Path(path).is_file() else path
+        raise InputError(f"{name}: {error}") from None
+
+
+def open_table(
+    path: FilePath, options: ReadOptions, wanted: Sequence[str], labels: Sequence[str] = ()
+) -> Table:
+    """Find the table that has the wanted columns, and select its rows."""
+    conditions = [c for text in several(options.where) for c in parse_conditions(text)]
+    coded = [*options.missing] if isinstance(options.missing, Mapping) else []
+    wanted = [*wanted, *(c.column for c in conditions), *(name for name in coded if name != "*")]
+    header = _header(path, options, wanted)
+    text_columns = header.word_columns | set(map(header.place, labels))
+    if options.not_missing:
+        text_columns |= set(range(len(header.names)))
+    grid = header.grid
+    cells = grid.body(header.start, text_columns, options.decimal or grid.decimal)
+    cells, left_out = _data_rows(cells, header, several(options.skip))
+    columns = [
+        Column(
+            name or f"number {place + 1}",
+            cells[place],
+            decimal=options.decimal,
+            likely_decimal=grid.decimal,
+            missing=options.missing_in(name),
+            not_missing=several(options.not_missing),
+            value_labels=grid.value_labels(place),
+            label_case=options.label_case,
+        )
+        for place, name in enumerate(header.names)
+    ]
+    keep = np.ones(len(cells), dtype=bool)
+    for condition in conditions:
+        met = condition.met_by(columns[header.place(condition.column)].rows(keep))
+        if not met.any():
+            raise InputError(f"No row is left by where={condition.text!r}. Check the condition.")
+        keep[keep.copy()] = met
+        left_out[f"not {condition.text}"] = left_out.get(f"not {condition.text}", 0) + int(
+            (~met).sum()
+        )
+    if not options.keep_totals:
+        _refuse_totals(columns, keep, several(options.skip))
+    return Table(header, columns, keep, {why: count for why, count in left_out.items() if count})
+
+
+def _header(path: FilePath, options: ReadOptions, wanted: Sequence[str]) -> Header:
+    grids = open_grids(path, options.sheet, options.delimiter, options.encoding)
+    new_names = set(map(name_key, options.rename.values()))
+    header = find_header(grids, [n for n in wanted if name_key(n) not in new_names], options.header)
+    if beyond := [
+        number for number in options.rename if number not in range(1, len(header.names) + 1)
+    ]:
+        raise InputError(
+            f"rename: columns run from 1 to {len(header.names)}, not {listed(beyond)}."
+        )
+    header = replace(header, renamed=options.rename)
+    for name in wanted:
+        header.place(name)
+    return header
+
+
+def _data_rows(
+    cells: pd.DataFrame, header: Header, skip: Sequence[int]
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The cells without skipped lines and notes, and how many of each there were."""
+    if unknown := [line for line in skip if line not in cells.index]:
+        raise InputError(f"skip={unknown}: no row of data starts on such a line.")
+    cells = cells.drop(index=list(skip)) if skip else cells
+    width = len(header.names)
+    notes = notes_below(cells, sum(map(bool, header.names)))
+    cells = cells.iloc[: len(cells) - len(notes)]
+    if cells.empty:
+        raise InputError(f"There are no rows of data below the header on line {header.line}.")
+    for place in cells.columns[width:]:
+        if (filled := cells[place].notna()).any():
+            line = int(filled.idxmax())
+            raise too_many_cells(line, [tidy(str(cell)) for cell in cells.loc[line].dropna()])
+    # Comments and rules cannot be taken for data, so they are not counted.
+    worded = sum(bool(re.search(r"\w", note)) and not note.startswith("#") for note in notes)
+    left_out = {"skipped by line": len(set(skip)), "notes below the table": worded}
+    return cells.reindex(columns=range(width)), left_out
+
+
+def _refuse_totals(columns: list[Column], keep: NDArray[np.bool_], skip: Sequence[int]) -> None:
+    lines = columns[0].cells.index
+    totals = {line: sign for line, sign in total_rows(columns).items() if keep[lines.get_loc(line)]}
+    if totals:
+        signs = "; ".join(f"line {line}, where {sign}" for line, sign in list(totals.items())[:3])
+        every = sorted(map(int, {*skip, *totals}))
+        raise InputError(
+            f"Totals or pooled rows would be counted as data: {signs}. Leave them out with "
+            f"skip={every}, or say keep_totals=True if they are data."
+        )
+
+
+def several(value: Any) -> list[Any]:
+    """An option that takes one value or many, as a list."""
+    return list(value) if isinstance(value, Collection) and not isinstance(value, str) else [value]
