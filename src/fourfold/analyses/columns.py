@@ -1,0 +1,148 @@
+"""Columns of users' data, as numbers or as factors. Any array-like will do; pandas is optional."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.errors import InputError
+from fourfold.numerics.arrays import Array, Index
+
+MISSING = "missing value"
+_MOST_LISTED = 12
+
+
+class Factor(NamedTuple):
+    """Each row's level as an index into ``labels``, or −1 where it is missing."""
+
+    codes: Index
+    labels: tuple[str, ...]
+
+    def index(self, level: object, name: str) -> int:
+        """The code of a level that the user named."""
+        wanted = label_of(level)
+        matches = [i for i, label in enumerate(self.labels) if folded(label) == folded(wanted)]
+        if not matches:
+            raise InputError(f"{name} has no level {wanted!r}. It has {listed(self.labels)}.")
+        return matches[0]
+
+
+def column_name(data: Any, name: str) -> Any:
+    """The column that a name means: itself, or the only one that differs in case or spacing."""
+    if not (isinstance(data, Mapping) or hasattr(data, "columns")):
+        raise InputError(
+            f"{name!r} names a column, so data must be a DataFrame or a dict of columns; got "
+            f"{type(data).__name__}."
+        )
+    names = list(data if isinstance(data, Mapping) else data.columns)
+    matches = [n for n in names if n == name] or [n for n in names if folded(n) == folded(name)]
+    if len(matches) > 1:
+        raise InputError(f"More than one column is called {name!r}. Rename all but one.")
+    if not matches:
+        raise InputError(f"There is no column {name!r}. The columns are {listed(names)}.")
+    return matches[0]
+
+
+def column(data: Any, name: str) -> Any:
+    found = column_name(data, name)
+    return data[found]
+
+
+def numbers(values: Any, name: str) -> Array:
+    """A one-dimensional float array, with NaN where a value is missing. It may be a view."""
+    if isinstance(values, str):
+        raise InputError(f"{name} is the text {values!r:.40}. If that names a column, give data=.")
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.astype(float).filled(np.nan)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must be one column of numbers; its rows are lists.") from None
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1 or array.dtype.kind in "cmMV":
+        got = f"shape {array.shape} of {array.dtype}" if array.ndim else f"{values!r:.40}"
+        raise InputError(f"{name} must be one column of numbers; got {got}.")
+    if array.dtype.kind not in "fiub":
+        array = np.array([_number(value, name, row) for row, value in enumerate(array.tolist(), 1)])
+    array = array.astype(float, copy=False)
+    if np.isinf(array).any():
+        row = int(np.isinf(array).argmax())
+        raise InputError(
+            f"{name} holds {array[row]} at position {row + 1}. Infinite values cannot be "
+            "analysed: correct it, or make it missing (NaN)."
+        )
+    return array
+
+
+def factor(values: Any, name: str) -> Factor:
+    """Levels in a categorical's own order, or else sorted, so that row order does not matter."""
+    import pandas as pd
+
+    series = (
+        values if isinstance(values, pd.Series) else pd.Series(np.asarray(values, dtype=object))
+    )
+    codes, uniques = pd.factorize(series)
+    levels = list(uniques)
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        order = list(np.argsort(series.cat.categories.get_indexer(pd.Index(levels))))
+    elif all(isinstance(level, Real) for level in levels):
+        order = sorted(range(len(levels)), key=levels.__getitem__)
+    else:
+        order = sorted(range(len(levels)), key=lambda i: folded(levels[i]))
+    order = [i for i in order if label_of(levels[i]).strip()]
+    labels = tuple(label_of(levels[i]) for i in order)
+    keys = Counter(map(folded, labels))
+    if clashes := [label for label in labels if keys[folded(label)] > 1]:
+        raise InputError(
+            f"{name} has labels that differ only in case or spacing: {listed(clashes)}. Spell "
+            "each level one way."
+        )
+    recode = np.full(len(levels) + 1, -1)
+    recode[order] = np.arange(len(order))
+    return Factor(recode[codes], labels)
+
+
+def left_out(data: Any = None, **counts: int) -> dict[str, int]:
+    """What a file's reader left out, with the analysis's own counts: ``missing=`` and the like."""
+    found = Counter(getattr(data, "attrs", {}).get("left_out", {}))
+    for reason, count in counts.items():
+        found[MISSING if reason == "missing" else reason.replace("_", " ")] += int(count)
+    return dict(+found)
+
+
+def label_of(level: object) -> str:
+    """A level as text. A whole number reads the same whether it is stored as 1 or 1.0."""
+    if isinstance(level, float | np.floating) and float(level).is_integer():
+        return str(int(level))
+    return str(level)
+
+
+def name_of(values: Any, default: str) -> str:
+    """A Series' own name, if it has one."""
+    name = getattr(values, "name", None)
+    return default if name is None or name == "" else label_of(name)
+
+
+def folded(label: object) -> str:
+    return " ".join(label_of(label).split()).casefold()
+
+
+def listed(labels: Sequence[object]) -> str:
+    shown = ", ".join(repr(label_of(label)) for label in labels[:_MOST_LISTED]) or "none"
+    return shown + (f" and {len(labels) - _MOST_LISTED} more" if len(labels) > _MOST_LISTED else "")
+
+
+def _number(value: Any, name: str, row: int) -> float:
+    if value is None or type(value).__name__ == "NAType":
+        return math.nan
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name} holds {value!r:.40} at position {row}, which is not a number. Correct it, "
+            "or make it missing (NaN)."
+        ) from None

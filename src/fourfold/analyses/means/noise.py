@@ -1,0 +1,109 @@
+"""The noise in a difference between means: one variance, or two.
+
+Given the first group's share of the variance, two variances are one variance again. So every
+likelihood is written for a "slice" of known share, and the noise averages it over the shares.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.numerics import nuisance
+from fourfold.numerics.arrays import Array
+
+SHARE_PRIOR = 1.5
+"""Both shapes of the beta prior on the first group's share of the variance."""
+
+
+class Slices(NamedTuple):
+    """Given each share: the difference has variance σ²/size, and the residuals sum to squares."""
+
+    log_weight: float | Array
+    size: float | Array
+    squares: float | Array
+
+
+SliceDensity = Callable[[Slices], Array]
+"""Returns log values whose last axis runs over the slices."""
+
+
+@dataclass(frozen=True)
+class OneVariance:
+    """The sample variance is the unit, so the residual sum of squares is ``residual_df``."""
+
+    size: float
+    residual_df: float
+    df: float
+    """The residual df, less one if the prior is flat on σ instead of on log σ."""
+
+    def log_average(self, log_density: SliceDensity, gap: float | Array) -> Array:
+        return log_density(Slices(0.0, self.size, self.residual_df))[..., 0]
+
+
+@dataclass(frozen=True)
+class TwoVariances:
+    """Two groups, or arrays of many pairs of groups. The mean of the two variances is the unit."""
+
+    n1: float | Array
+    n2: float | Array
+    log_ratio: float | Array
+    """The log of the first sample variance over the second."""
+    flat_sds: bool = False
+
+    @property
+    def df(self) -> float | Array:
+        return self.n1 + self.n2 - (4 if self.flat_sds else 2)
+
+    @property
+    def share_prior(self) -> float:
+        return 0.5 if self.flat_sds else SHARE_PRIOR
+
+    def log_average(self, log_density: SliceDensity, gap: float | Array) -> Array:
+        """``gap`` is how far from the observed difference the likelihood will be asked about."""
+        return self.grid(log_density, gap).log_integral
+
+    def grid(
+        self, log_density: SliceDensity, gap: float | Array, finer: float = 1
+    ) -> nuisance.Grid:
+        def log_term(log_ratio: Array) -> Array:
+            slices = self.slices(log_ratio, self.share_prior)
+            return slices.log_weight + log_density(slices)
+
+        first, second = (self.n1 + 2) / 2, (self.n2 + 2) / 2
+        variance = 1 / first + 1 / second
+        width = variance**0.5
+        ends = []
+        # A gap can be explained by inflating either variance, so there may be two distant peaks.
+        for sign, own, other in ((-1, second, first), (1, first, second)):
+            reach = 6.4 * width + (14 * other / (own + other) + 2) / own
+            far_peak = np.log1p(gap * gap * (1 + np.exp(-sign * self.log_ratio)) / 2)
+            ends.append(
+                self.log_ratio + sign * np.maximum(reach + far_peak / 2, far_peak + 2 * width)
+            )
+        step = 1 / math.sqrt(2.5 / np.min(variance) + 4)
+        return nuisance.settle(log_term, ends[0], ends[1], step / finer)
+
+    def slices(self, log_ratio: Array, share_prior: float) -> Slices:
+        """The slices at these logs of σ₁²/σ₂², weighted by a symmetric beta prior on the share."""
+        n1, n2, observed = (_column(value) for value in (self.n1, self.n2, self.log_ratio))
+        log_share = -np.logaddexp(0, -log_ratio)
+        log_rest = log_share - log_ratio
+        share, rest = np.exp(log_share), np.exp(log_rest)
+        # Measured from the sample's own share, so that large n does not cost digits.
+        excess = log_share + np.logaddexp(0, -observed), log_rest + np.logaddexp(0, observed)
+        size = 0.5 / (share / n1 + rest / n2)
+        squares = (n1 - 1) * np.exp(-excess[0]) + (n2 - 1) * np.exp(-excess[1])
+        log_weight = share_prior * (log_share + log_rest) + 0.5 * (
+            np.log(size)
+            - (n1 - 1) * excess[0]
+            - (n2 - 1) * excess[1]
+            - (_column(self.df) + 1) * np.log(squares / (n1 + n2 - 2))
+        )
+        return Slices(log_weight, size, squares)
+
+
+def _column(value: float | Array) -> float | Array:
+    return value[..., None] if isinstance(value, np.ndarray) else value

@@ -1,0 +1,57 @@
+"""What follow-up results share: a title, a table, some remarks and a plot."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+Row = dict[str, object]
+
+
+class View(ABC):
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def rows(self) -> list[Row]:
+        """The table, unrounded. Columns that mean the same as a result's have the same names."""
+
+    def shown_rows(self) -> list[Row]:
+        """The part of the table that is printed."""
+        return self.rows()
+
+    def remarks(self) -> list[str]:
+        """Sentences printed under the table."""
+        return []
+
+    def figures(self) -> dict[str, object]:
+        """Numbers outside the table that ``to_dict`` holds too."""
+        return {}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+    def to_dict(self) -> dict[str, Any]:
+        from fourfold.present.export import view_dict
+
+        return view_dict(self)
+
+    def plot(self, kind: str | None = None, **options: Any) -> "Figure":
+        from fourfold.plots import plot
+
+        return cast("Figure", plot(self, kind, **options))
+
+    def __repr__(self) -> str:
+        from fourfold.present.terminal import view_text
+
+        return view_text(self)
+
+    def _repr_html_(self) -> str:
+        from fourfold.present.notebook import view_html
+
+        return view_html(self)

@@ -1,0 +1,89 @@
+"""Rising maps between a parameter's natural values and the working values that are integrated."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from fourfold.numerics.arrays import Array
+from fourfold.numerics.integrals import Range
+
+
+class Scale(ABC):
+    @abstractmethod
+    def working(self, natural: ArrayLike) -> Array:
+        """Working values. Those beyond the natural range become infinite."""
+
+    @abstractmethod
+    def natural(self, working: ArrayLike) -> Array: ...
+
+    @abstractmethod
+    def log_slope(self, working: Array) -> Array | float:
+        """The log derivative of ``natural``."""
+
+    def working_range(self, natural: Range) -> Range:
+        low, high = self.working(natural).tolist()
+        return low, high
+
+    def natural_range(self, working: Range) -> Range:
+        low, high = self.natural(working).tolist()
+        return low, high
+
+
+@dataclass(frozen=True)
+class Linear(Scale):
+    """Centring and scaling, so that the user's units cannot cost digits."""
+
+    origin: float = 0.0
+    unit: float = 1.0
+
+    def working(self, natural: ArrayLike) -> Array:
+        return (np.asarray(natural, dtype=float) - self.origin) / self.unit
+
+    def natural(self, working: ArrayLike) -> Array:
+        return np.asarray(working, dtype=float) * self.unit + self.origin
+
+    def log_slope(self, working: Array) -> float:
+        return math.log(self.unit)
+
+
+@dataclass(frozen=True)
+class Log(Scale):
+    """For ratios, whose mode and HDI must not depend on which group comes first."""
+
+    def working(self, natural: ArrayLike) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(np.maximum(np.asarray(natural, dtype=float), 0))
+
+    def natural(self, working: ArrayLike) -> Array:
+        with np.errstate(over="ignore"):
+            return np.exp(np.asarray(working, dtype=float))
+
+    def log_slope(self, working: Array) -> Array:
+        return working
+
+
+@dataclass(frozen=True)
+class Logit(Scale):
+    """For a parameter bounded on both sides."""
+
+    low: float = 0.0
+    high: float = 1.0
+
+    def working(self, natural: ArrayLike) -> Array:
+        share = (np.asarray(natural, dtype=float) - self.low) / (self.high - self.low)
+        return np.asarray(special.logit(np.clip(share, 0, 1)))
+
+    def natural(self, working: ArrayLike) -> Array:
+        return self.low + (self.high - self.low) * special.expit(np.asarray(working, dtype=float))
+
+    def log_slope(self, working: Array) -> Array:
+        width = math.log(self.high - self.low)
+        return width + special.log_expit(working) + special.log_expit(-working)
+
+
+IDENTITY = Linear()
+LOG = Log()
