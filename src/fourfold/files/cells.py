@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 Cell = str | float
 
@@ -53,6 +54,7 @@ def as_number(text: str, decimal: str) -> float | None:
     return float(text.translate(plain)) if pattern.fullmatch(text) else None
 
 
+@lru_cache(maxsize=4096)
 def is_number(cell: Cell) -> bool:
     """Whether a cell is a number with either decimal mark."""
     return not isinstance(cell, str) or any(

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -30,7 +31,6 @@ LabelCase = Literal["merge", "keep"]
 
 _UNIT = re.compile(r"^[$€£] ?| ?[%$€£]$")
 _SEVERAL_ANSWERS = re.compile(r"\d+(,\d+){2,}")
-_UNTIDY = re.compile(r"[^ -~]|  ")
 _MOST_LEVELS = 20
 
 
@@ -66,7 +66,7 @@ class Column:
         values, faults = self.parsed
         if faults:
             line, fault = next(iter(faults.items()))
-            others = f" ({len(faults) - 1:,} more cells are like it)" if len(faults) > 1 else ""
+            others = f" (the first of {len(faults):,} such cells)" if len(faults) > 1 else ""
             raise InputError(
                 f"Line {line}, column {self.name!r}: {listed([fault.text])} {fault.reason}"
                 f"{others}. {fault.fix.replace('<line>', str(line))}"
@@ -87,7 +87,7 @@ class Column:
             texts = [levels.get(text, text) for text in texts]
         elif check_case and self.label_case != "keep":
             texts = self._one_spelling(texts, absent)
-        names = np.array([*texts, np.nan], dtype=object)
+        names = np.fromiter(chain(texts, [np.nan]), dtype=object, count=len(texts) + 1)
         if absent:
             names[:-1][[text in absent for text in self._texts]] = np.nan
         distinct = pd.Series(names)
@@ -145,6 +145,10 @@ class Column:
 
     @cached_property
     def _distinct(self) -> tuple[NDArray[np.intp], list[Any]]:
+        sample = self.cells.iloc[:1000]
+        # Ids and free text hardly repeat, so looking for repeats would only cost time.
+        if self.cells.dtype == object and sample.nunique() > 900:
+            return np.arange(len(self.cells)), self.cells.fillna("").tolist()
         codes, cells = pd.factorize(self.cells)
         return codes, cells.tolist()
 
@@ -154,18 +158,16 @@ class Column:
         # One search spares a column of a million tidy ids a million calls.
         if set(map(type, cells)) == {str}:
             joined = f"|{'|'.join(cells)}|"
-            if not (_UNTIDY.search(joined) or " |" in joined or "| " in joined):
+            spaced = " " in joined and any(gap in joined for gap in ("  ", " |", "| "))
+            if joined.isascii() and joined.isprintable() and not spaced:
                 return cells
         return [tidy(str(cell) if isinstance(cell, bool) else cell) for cell in cells]
 
     def _missing_labels(self, texts: list[str]) -> set[str]:
-        absent = (MISSING_LABELS.union(self.missing) - set(self.not_missing)).intersection(texts)
-        codes = self._missing_codes
-        return (
-            {*absent, *(text for text in texts if as_number(text, ".") in codes)}
-            if codes
-            else {*absent}
-        )
+        absent = ({*MISSING_LABELS, *self.missing} - set(self.not_missing)).intersection(texts)
+        if codes := self._missing_codes:
+            absent |= {text for text in texts if as_number(text, ".") in codes}
+        return absent
 
     def _read(self, texts: list[str]) -> list[float | Fault]:
         """Read each distinct text, with the decimal mark that the column or the file proves."""

@@ -9,6 +9,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -17,11 +18,12 @@ from bs4 import UnicodeDammit
 
 from fourfold.errors import InputError
 from fourfold.files.cells import MISSING_LABELS, Cell, is_number, tidy
-from fourfold.files.grid import HEAD_ROWS, MAX_CELLS, Grid, too_many_cells
+from fourfold.files.grid import HEAD_ROWS, MAX_CELLS, Grid
 
 # On a tie the earlier wins: commas also turn up inside numbers and sentences.
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
+_GAPS = [*MISSING_LABELS, "-", "?", "na", "n.a.", "null"]
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
@@ -49,10 +51,8 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
         raise InputError(
             "This is not text, a workbook or an SPSS, Stata or SAS file. Save the table as CSV."
         )
-    data = text.encode(errors="replace").replace(b"\0", b"")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data
+    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    return text.encode(errors="replace").replace(b"\0", b"")
 
 
 class TextGrid(Grid):
@@ -96,19 +96,22 @@ class TextGrid(Grid):
             return pd.DataFrame()
         first = self.head_lines[start]
         width = max(map(len, self.head[max(start - 1, 0) :])) + 1
-        last = self.data.count(b"\n") + (not self.data.endswith(b"\n"))
-        if (last - first) * width > 2 * MAX_CELLS:
-            raise InputError(f"The table has more than {MAX_CELLS:,} cells. Save fewer columns.")
         cells = self._parse(first, width, text_columns, decimal)
-        if len(cells) == last - first + 1:
-            cells.index = pd.RangeIndex(first, last + 1)
+        if len(cells) == self._last_line - first + 1:
+            cells.index = pd.RangeIndex(first, first + len(cells))
         else:
             cells.index = pd.Index([line for line, _ in self._records(first, strict=True)])
         return self._without_empty_rows(cells)
 
+    @cached_property
+    def _last_line(self) -> int:
+        return self.data.count(b"\n") + (not self.data.endswith(b"\n"))
+
     def _parse(
         self, first: int, width: int, text_columns: Collection[int], decimal: str | None
     ) -> pd.DataFrame:
+        if (self._last_line - first) * (width - 1) > MAX_CELLS:
+            raise InputError(f"The table has more than {MAX_CELLS:,} cells. Save fewer columns.")
         kinds = {}
         for column in text_columns:
             seen = [row[column] for row in self.head if column < len(row)]
@@ -124,32 +127,33 @@ class TextGrid(Grid):
                     dtype=kinds,
                     # With the mark in doubt, only whole numbers are converted here.
                     decimal=decimal if decimal and decimal != self.delimiter else "\x01",
-                    na_values={c: [""] if c in kinds else MISSING_LABELS for c in range(width)},
+                    na_values={c: [""] if c in kinds else _GAPS for c in range(width)},
                     keep_default_na=False,
                     skip_blank_lines=False,
                     skipinitialspace=True,
                 )
         except pd.errors.ParserError as error:
-            for line, row in self._records(first, strict=True):
-                if len(row) > width:
-                    raise too_many_cells(line, row) from None
+            widest = max(len(row) for _, row in self._records(first, strict=True))
+            if widest > width:
+                return self._parse(first, widest, text_columns, decimal)
             raise InputError(f"The table cannot be read: {error}") from None
 
     def _without_empty_rows(self, cells: pd.DataFrame) -> pd.DataFrame:
-        empty = np.arange(len(cells))
-        for column in cells:
-            empty = empty[cells[column].isna().to_numpy()[empty]] if len(empty) else empty
+        fastest_first = sorted(cells, key=lambda column: cells[column].dtype == object)
+        empty = np.flatnonzero(cells[fastest_first[0]].isna())
+        for column in fastest_first[1:]:
+            empty = empty[cells[column].iloc[empty].isna()]
         if not len(empty):
             return cells
         # A row that says NA is a row of data; only the file's text tells it from an empty one.
-        ends = np.flatnonzero(np.frombuffer(b"\n" + self.data + b"\n", np.uint8) == ord("\n"))
+        ends = np.r_[0, np.flatnonzero(np.frombuffer(self.data, np.uint8) == 10), len(self.data)]
         blanks = b' \t"\n' + self.delimiter.encode()
         keep = np.ones(len(cells), dtype=bool)
         keep[empty] = [
             bool(self.data[ends[line - 1] : ends[line]].strip(blanks))
             for line in cells.index[empty]
         ]
-        return cells[keep]
+        return cells.iloc[: keep.sum()] if keep[: keep.sum()].all() else cells[keep]
 
     def _stream(self, first: int) -> io.BytesIO:
         stream = io.BytesIO(self.data)

@@ -10,8 +10,7 @@ from itertools import zip_longest
 
 import pandas as pd
 
-from fourfold.errors import InputError
-from fourfold.files.cells import Cell, is_number, listed, proven_mark
+from fourfold.files.cells import Cell, is_number, proven_mark
 
 HEAD_ROWS = 150
 MAX_BYTES = 1_000_000_000
@@ -64,11 +63,3 @@ class Grid(ABC):
             for column in columns
         )
         return None if counts or self.delimiter == ";" else "."
-
-
-def too_many_cells(line: int, row: Collection[object]) -> InputError:
-    """The refusal of a row that is wider than the header."""
-    return InputError(
-        f"Line {line} has more cells than the header has names: {listed(row)}. Put quotation "
-        f"marks around a value that holds the delimiter, or leave the line out with skip=[{line}]."
-    )

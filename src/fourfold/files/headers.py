@@ -164,9 +164,7 @@ def _likeliest_row(grid: Grid) -> int:
         return sum(column < len(names) and names[column] != "" for column in columns)
 
     wide = [place for place in rows if 2 * coverage(place) >= len(columns)] or list(rows)
-    numeric = [
-        c for c, excess in _number_balance([rows[p] for p in wide[1:]]).items() if excess > 0
-    ]
+    numeric = +_number_balance([rows[place] for place in wide[1:]])
 
     def has_number(place: int) -> bool:
         return any(c < len(rows[place]) and is_number(rows[place][c]) for c in numeric)
@@ -175,9 +173,18 @@ def _likeliest_row(grid: Grid) -> int:
     pairs = zip(wide, [*wide[1:], wide[-1]], strict=True)
     data = next((row for row, after in pairs if has_number(row) and has_number(after)), 0)
     above = [place for place in wide if place < data and not has_number(place)]
-    if not above:
+    # A row whose labels come again further down is data, even with its numbers missing.
+    below = {cell for place in wide if place >= data for cell in enumerate(rows[place]) if cell[1]}
+    above = [place for place in above if below.isdisjoint(enumerate(rows[place]))]
+    if not above or (len(used) == 1 and any(has_number(p) for p in wide if p < data)):
         return wide[0]
     widest = [place for place in above if coverage(place) == max(map(coverage, above))]
     # An empty line sets notes apart from the table.
-    set_apart = [place for place in widest if place and not any(grid.head[place - 1])]
+    set_apart = [
+        place
+        for place in widest
+        if place
+        and not any(grid.head[place - 1])
+        and not any(cell and is_missing_number(str(cell)) for cell in rows[place])
+    ]
     return (set_apart or widest[:1])[-1]

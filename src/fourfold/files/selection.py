@@ -15,10 +15,12 @@ from fourfold.files.columns import Column
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _QUOTED = r"""(?:"[^"]*"|'[^']*'|`[^`]*`)"""
-_CONDITION = re.compile(
-    rf"(?P<column>{_QUOTED}|[^=!<>]+?)"
-    r"(?: ?(?P<sign>==|!=|<=|>=|=|<|>) ?| (?P<word>(?:not )?in) | (?P<gap>is (?:not )?missing)$)"
-    r"(?P<values>.*)"
+_COLUMN = rf"""({_QUOTED}|[^=!<>"`]+?)"""
+# Tried in this order, since "age in years" is a fine name for a column.
+_FORMS = (
+    re.compile(rf"{_COLUMN} ?(==|!=|<=|>=|=|<|>) ?(.+)"),
+    re.compile(rf"{_COLUMN} (is (?:not )?missing)()"),
+    re.compile(rf"{_COLUMN} ((?:not )?in) (.+)"),
 )
 _AND = re.compile(rf"(?<!\w){_QUOTED}|( and )")
 _LIST_ITEM = re.compile(rf" ?({_QUOTED}|[^,]+) ?(?:,|$)")
@@ -78,21 +80,23 @@ def parse_conditions(text: str) -> list[Condition]:
 
 
 def _condition(text: str) -> Condition:
-    parts = _CONDITION.fullmatch(text)
-    if parts is None or not (parts["gap"] or parts["values"]):
+    parts = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    if parts is None:
         raise _unclear(text)
-    relation = parts["sign"] or ("!=" if "not" in (parts["word"] or parts["gap"]) else "=")
-    values = [parts["values"]] if parts["sign"] else []
-    if parts["word"]:
-        values = _LIST_ITEM.findall(re.sub(r"^\((.*)\)$|^\[(.*)\]$", r"\1\2", parts["values"]))
-    if parts["word"] and not values:
-        raise _unclear(text)
+    column, relation, rest = parts.groups()
+    values = [rest] if rest else []
+    if relation.endswith("in"):
+        values = _LIST_ITEM.findall(re.sub(r"^\((.*)\)$|^\[(.*)\]$", r"\1\2", rest))
+        if not values:
+            raise _unclear(text)
+    if relation not in _ORDERINGS:
+        relation = "!=" if "not" in relation or "!" in relation else "="
     if any(re.search("[=<>]", value) and not re.fullmatch(_QUOTED, value) for value in values):
         raise _unclear(text)
     values = [_unquoted(value) for value in values]
     if relation in _ORDERINGS and _number(values[0]) is None:
         raise InputError(f"where={text!r}: {relation} needs a number, and {values[0]!r} is none.")
-    return Condition(text, _unquoted(parts["column"]), relation.replace("==", "="), tuple(values))
+    return Condition(text, _unquoted(column), relation, tuple(values))
 
 
 def _unquoted(text: str) -> str:

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from fourfold.errors import InputError
 from fourfold.files.cells import listed, name_key, tidy
 from fourfold.files.columns import Column, LabelCase
-from fourfold.files.grid import too_many_cells
 from fourfold.files.headers import Header, find_header
 from fourfold.files.margins import notes_below, total_rows
 from fourfold.files.selection import parse_conditions
@@ -134,9 +133,7 @@ def open_table(
         if not met.any():
             raise InputError(f"No row is left by where={condition.text!r}. Check the condition.")
         keep[keep.copy()] = met
-        left_out[f"not {condition.text}"] = left_out.get(f"not {condition.text}", 0) + int(
-            (~met).sum()
-        )
+        left_out.setdefault(f"not {condition.text}", int((~met).sum()))
     if not options.keep_totals:
         _refuse_totals(columns, keep, several(options.skip))
     return Table(header, columns, keep, {why: count for why, count in left_out.items() if count})
@@ -146,12 +143,9 @@ def _header(path: FilePath, options: ReadOptions, wanted: Sequence[str]) -> Head
     grids = open_grids(path, options.sheet, options.delimiter, options.encoding)
     new_names = set(map(name_key, options.rename.values()))
     header = find_header(grids, [n for n in wanted if name_key(n) not in new_names], options.header)
-    if beyond := [
-        number for number in options.rename if number not in range(1, len(header.names) + 1)
-    ]:
-        raise InputError(
-            f"rename: columns run from 1 to {len(header.names)}, not {listed(beyond)}."
-        )
+    width = len(header.names)
+    if beyond := set(options.rename).difference(range(1, width + 1)):
+        raise InputError(f"rename: the columns run from 1 to {width}, not to {listed(beyond)}.")
     header = replace(header, renamed=options.rename)
     for name in wanted:
         header.place(name)
@@ -173,7 +167,11 @@ def _data_rows(
     for place in cells.columns[width:]:
         if (filled := cells[place].notna()).any():
             line = int(filled.idxmax())
-            raise too_many_cells(line, [tidy(str(cell)) for cell in cells.loc[line].dropna()])
+            raise InputError(
+                f"Line {line} has more cells than the header has names, such as "
+                f"{listed([tidy(cells[place][line])])}. Put quotation marks around a value that "
+                f"holds the delimiter, or leave the line out with skip=[{line}]."
+            )
     # Comments and rules cannot be taken for data, so they are not counted.
     worded = sum(bool(re.search(r"\w", note)) and not note.startswith("#") for note in notes)
     left_out = {"skipped by line": len(set(skip)), "notes below the table": worded}
