@@ -1,0 +1,1 @@
+"""Timings beside other software. Run ``python -m benchmarks --help``."""
