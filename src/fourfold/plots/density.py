@@ -1,0 +1,151 @@
+"""The posterior panel: density, mode, HDI, ROPE and prior."""
+
+import math
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from fourfold.inference.cells import Interval
+from fourfold.inference.parameter import Parameter
+from fourfold.inference.posterior import Posterior
+from fourfold.numerics.arrays import Array
+from fourfold.numerics.integrals import Range
+from fourfold.numerics.scales import LOG
+from fourfold.plots import labels, look
+from fourfold.priors.base import Prior
+
+_POINTS = 201
+_NEARBY = 2.5
+"""A null value or a ROPE widens the view only if it is within this many views of it."""
+
+
+def is_ratio(posterior: Posterior | None) -> bool:
+    """Whether the mode and HDI were taken on the log scale, and so must be drawn on it."""
+    return getattr(posterior, "scale", None) == LOG
+
+
+def view_of(posterior: Posterior, also: Iterable[float | None] = ()) -> Range:
+    """Limits that hold the HDI, some of each tail, and whichever other values are near."""
+    forth, back = (LOG.working, LOG.natural) if is_ratio(posterior) else (np.asarray, np.asarray)
+    hdi = posterior.hdi()
+    low, high = forth([hdi.low, hdi.high])
+    floor, first, last, ceiling = forth(posterior.ppf([0, 5e-4, 1 - 5e-4, 1]))
+    reach = 0.5 * (high - low)
+    low, high = min(low, max(first, low - reach)), max(high, min(last, high + reach))
+    span = high - low
+    others = forth([value for value in also if value is not None])
+    near = others[(others > low - _NEARBY * span) & (others < high + _NEARBY * span)]
+    low, high = np.min([low, *(near - 0.08 * span)]), np.max([high, *(near + 0.08 * span)])
+    low = floor if low - floor < 0.3 * span else low
+    high = ceiling if ceiling - high < 0.3 * span else high
+    left, right = back([low, high]).tolist()
+    return left, right
+
+
+def trace(
+    distribution: Posterior | Prior, view: Range, log: bool = False, also: Iterable[float] = ()
+) -> tuple[Array, Array]:
+    """Points along a density, closer where its mass is. With ``log``, the density of the log."""
+    even = (np.geomspace if log else np.linspace)(*view, _POINTS)
+    x = np.concatenate([even, distribution.ppf(np.linspace(0.005, 0.995, 67)), list(also)])
+    x = np.unique(x[(x >= view[0]) & (x <= view[1])])
+    density = partial(_density, distribution, log)
+    y = density(x)
+    # A density that is infinite at a bound would flatten the rest of the picture.
+    inner = density(np.clip(x, even[1], even[-2]))
+    return x, np.minimum(y, 1.5 * inner[np.isfinite(inner)].max(initial=0))
+
+
+def draw_posterior(
+    ax: Axes,
+    posterior: Posterior,
+    *,
+    null: float | None = None,
+    rope: Range | None = None,
+    prior: Prior | None = None,
+    view: Range | None = None,
+) -> None:
+    """The density, shaded over each piece of its HDI, with the mode and HDI in the title."""
+    log, hdi = is_ratio(posterior), posterior.hdi()
+    view = view or view_of(posterior, [null, *(rope or ())])
+    ends = [end for piece in hdi.pieces for end in (piece.low, piece.high)]
+    x, y = trace(posterior, view, log, [*ends, posterior.mode])
+    ax.set_xscale("log" if log else "linear")
+    ax.plot(x, y, color=look.BAYESIAN, label="posterior")
+    for piece in hdi.pieces:
+        inside = (x >= piece.low) & (x <= piece.high)
+        ax.fill_between(x[inside], y[inside], color=look.BAYESIAN, alpha=0.25, linewidth=0)
+    top = float(y.max()) or 1.0
+    draw_interval(ax, -0.05 * top, hdi, posterior.mode)
+    if prior is not None:
+        at, height = trace(prior, view, log)
+        ax.plot(at, height, color=look.PRIOR, linestyle="--", linewidth=1.2, label="prior")
+        top = min(max(top, float(height.max())), 4 * top)
+    ax.set(xlim=view, ylim=(-0.12 * top, 1.06 * top))
+    look.hide_y_axis(ax)
+    if null is not None and view[0] <= null <= view[1]:
+        look.mark_null(ax, null, "null value")
+    if rope:
+        look.mark_rope(ax, *rope)
+    ax.set_xlabel(posterior.name)
+    ax.set_title(posterior_words(posterior))
+
+
+def draw_parameter(
+    ax: Axes, parameter: Parameter, *, prior: bool = False, view: Range | None = None
+) -> None:
+    """A parameter's posterior with its own label, null value and ROPE, or why it has none."""
+    if parameter.posterior is None:
+        explain(ax, f"No posterior: {parameter.why_not('posterior')}.")
+        return
+    draw_posterior(
+        ax,
+        parameter.posterior,
+        null=parameter.null,
+        rope=parameter.settings.rope,
+        prior=parameter.prior if prior else None,
+        view=view,
+    )
+    ax.set_xlabel(parameter.label)
+    if parameter.rope:
+        ax.set_title(f"{ax.get_title()}\n{rope_words(parameter)}")
+
+
+def draw_interval(
+    ax: Axes, y: float, interval: Interval, point: float | None, colour: str = look.BAYESIAN
+) -> None:
+    """A flat bar for each piece of an interval, and a dot. An open end becomes an arrow."""
+    left, right = ax.get_xlim()
+    for piece in interval.pieces:
+        open_low = math.isinf(piece.low) or (piece.low <= 0 and ax.get_xscale() == "log")
+        ends = [left if open_low else piece.low, right if math.isinf(piece.high) else piece.high]
+        ax.plot(ends, [y, y], color=colour, linewidth=2.5, solid_capstyle="butt")
+        for end, is_open, arrow in zip(ends, (open_low, math.isinf(piece.high)), "<>", strict=True):
+            if is_open:
+                ax.plot(end, y, arrow, color=colour, clip_on=False)
+    if point is not None and math.isfinite(point):
+        ax.plot(point, y, "o", color=colour, markerfacecolor="white", markeredgewidth=1.3)
+
+
+def explain(ax: Axes, reason: str) -> None:
+    """Words in place of a picture."""
+    ax.set_axis_off()
+    text = labels.shorten(reason, 300)
+    ax.text(0.5, 0.5, text, ha="center", va="center", color=look.GREY, transform=ax.transAxes)
+    ax.texts[-1].set_in_layout(False)
+
+
+def _density(distribution: Posterior | Prior, log: bool, x: Array) -> Array:
+    return np.nan_to_num(distribution.pdf(x), posinf=np.inf) * (x if log else 1)
+
+
+def posterior_words(posterior: Posterior) -> str:
+    hdi = " and ".join(f"[{p.low:.3g}, {p.high:.3g}]" for p in posterior.hdi().pieces)
+    return f"mode {posterior.mode:.3g}, {100 * posterior.level:g}% HDI {hdi}"
+
+
+def rope_words(parameter: Parameter) -> str:
+    assert parameter.rope
+    return f"{parameter.rope.mass:.1%} in the ROPE: {parameter.rope.decision}"

@@ -1,0 +1,166 @@
+"""Text that fits: wrapped, shortened or thinned until nothing overlaps."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.text import Text
+from matplotlib.ticker import (
+    FixedLocator,
+    FuncFormatter,
+    LogFormatter,
+    MaxNLocator,
+    NullLocator,
+    ScalarFormatter,
+)
+
+from fourfold.plots.look import SMALL
+
+_ROUND_STEPS = (1, 2, 2.5, 5, 10)
+_LOG_HEADS = ((10, (1, 1.5, 2, 3, 5, 7)), (150, (1, 2, 5)), (2000, (1, 3)))
+"""The ticks within each decade, for views that span less than a ratio."""
+
+
+def shorten(label: object, length: int = 60) -> str:
+    """One line, cut in the middle, since long labels often differ only at the end."""
+    words = " ".join("".join(c if c.isprintable() else " " for c in str(label)).split())
+    if len(words) <= length:
+        return words
+    tail = max(length // 3, 1)
+    return f"{words[: length - tail - 1]}…{words[-tail:]}"
+
+
+def wrap(label: object, width: int = 26, lines: int = 2) -> str:
+    """A label in at most ``lines`` lines of ``width`` characters."""
+    length = width * lines
+    while len(parts := textwrap.wrap(shorten(label, length), width)) > lines:
+        length -= 1
+    return "\n".join(parts)
+
+
+def label_rows(ax: Axes, names: Sequence[object], width: int = 26, lines: int = 2) -> None:
+    """Name the rows at y = 0, 1, ..., from the top down."""
+    ax.set_yticks(range(len(names)), [wrap(name, width, lines) for name in names])
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def label_columns(ax: Axes, names: Sequence[object]) -> None:
+    """Name the columns at x = 0, 1, .... They are wrapped or turned later if they collide."""
+    ax.set_xticks(range(len(names)), [shorten(name) for name in names])
+    ax.set_xlim(-0.5, len(names) - 0.5)
+
+
+def legend(ax: Axes, columns: int = 3, title: str | None = None) -> None:
+    """A legend under the x label, where it can cover nothing."""
+    handles, names = ax.get_legend_handles_labels()
+    if not handles:
+        return
+    names = [wrap(name, 36) for name in names]
+    longest = max(len(line) for name in names for line in name.splitlines() or [""])
+    room = ax.bbox.width * 72 / ax.figure.dpi
+    ax.legend(
+        handles,
+        names,
+        title=title and shorten(title, 40),
+        ncols=max(1, min(columns, int(room / (SMALL * (0.55 * longest + 3.5))))),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=0,
+        borderpad=0,
+    )
+
+
+def plain_numbers(ax: Axes) -> None:
+    """Ticks that read as they are: no offset in the corner, and no typeset powers."""
+    for axis in (ax.xaxis, ax.yaxis):
+        formatter = axis.get_major_formatter()
+        if isinstance(formatter, LogFormatter):
+            axis.set_major_locator(FixedLocator(_log_ticks(*sorted(axis.get_view_interval()))))
+            axis.set_minor_locator(NullLocator())
+            axis.set_major_formatter(FuncFormatter(_plain))
+        elif isinstance(formatter, ScalarFormatter):
+            axis.set_major_formatter(FuncFormatter(_plain))
+
+
+def fit(ax: Axes) -> None:
+    """Fit an axes' text to the room that the layout gave it."""
+    if not ax.axison:
+        for text in ax.texts:
+            _wrap_to(text, ax.bbox.width)
+    else:
+        _wrap_to(ax.xaxis.label, ax.bbox.width)
+        _wrap_to(ax.yaxis.label, ax.bbox.height)
+        _part_ticks(ax.xaxis)
+    _wrap_to(ax.title, ax.bbox.width)
+    if (key := ax.get_legend()) and key.borderaxespad == 0:
+        below = ax.xaxis.get_tightbbox()
+        key.borderaxespad = 0.5 + (ax.bbox.y0 - below.y0 if below else 0) * 72 / (
+            ax.figure.dpi * SMALL
+        )
+    for text in ax.findobj(Text):
+        text.set_parse_math(False)
+
+
+def _plain(value: float, _: Any = None) -> str:
+    digits = f"{value:.12g}" if 1e-4 <= abs(value) < 1e12 else f"{value:.6g}"
+    return digits.replace("e-0", "e-").replace("e+", "e").replace("-", "−")
+
+
+def _log_ticks(low: float, high: float) -> list[float]:
+    first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
+    if high / low < 3:
+        ticks = list(MaxNLocator(5, steps=_ROUND_STEPS).tick_values(low, high))
+    else:
+        heads = next((heads for ratio, heads in _LOG_HEADS if high / low < ratio), (1,))
+        stride = math.ceil((last - first) / 7)
+        powers = [power for power in range(first, min(last, 307) + 1) if power % stride == 0]
+        ticks = [head * 10.0**power for power in powers for head in heads]
+    return [tick for tick in ticks if low <= tick <= high]
+
+
+def _wrap_to(text: Text, room: float) -> None:
+    lines = [shorten(line, 400) for line in text.get_text().splitlines()]
+    text.set_text("\n".join(lines))
+    width = max(map(len, lines), default=0)
+    while width > 8:
+        box = text.get_window_extent()
+        if (taken := box.height if text.get_rotation() == 90 else box.width) <= room:
+            return
+        width = max(8, min(width - 1, int(width * room / taken)))
+        text.set_text("\n".join(wrap(line, width, 3) for line in lines))
+
+
+def _collide(axis: Axis) -> bool:
+    low, high = sorted(axis.get_view_interval())
+    pairs = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=False)
+    boxes = [text.get_window_extent() for at, text in pairs if low <= at <= high]
+    return any(left.x1 + 5 > right.x0 for left, right in pairwise(boxes))
+
+
+def _part_ticks(axis: Axis) -> None:
+    locator = axis.get_major_locator()
+    if isinstance(locator, MaxNLocator):
+        for bins in (5, 4, 3, 2, 1):
+            if not _collide(axis):
+                return
+            locator.set_params(nbins=bins, min_n_ticks=min(bins, 2))
+    elif _collide(axis):
+        places, names = axis.get_majorticklocs(), [t.get_text() for t in axis.get_ticklabels()]
+        if getattr(axis.get_major_formatter(), "func", None) is _plain:
+            while _collide(axis):
+                axis.set_major_locator(FixedLocator((places := places[::2]).tolist()))
+            return
+        for width in (22, 18, 14, 11, 8):
+            axis.set_ticks(places, [wrap(name, width, 3) for name in names])
+            if not _collide(axis):
+                return
+        stride = math.ceil(len(places) * 1.4 * SMALL * axis.figure.dpi / 72 / axis.axes.bbox.width)
+        kept = np.arange(0, len(places), stride)
+        axis.set_ticks(places[kept], [shorten(names[i], 18) for i in kept], rotation=90)

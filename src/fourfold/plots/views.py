@@ -1,0 +1,3 @@
+"""Plots of follow-up analyses."""
+
+KINDS: dict[type, object] = {}
