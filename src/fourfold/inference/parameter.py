@@ -11,7 +11,7 @@ from fourfold.inference.cells import Estimate, Evidence, Interval, Test
 from fourfold.inference.curve import Curve
 from fourfold.inference.multiplicity import OneOfMany, log_any
 from fourfold.inference.options import Settings
-from fourfold.inference.pivots import Pivot
+from fourfold.inference.pivots import Pivot, log_p_value
 from fourfold.inference.posterior import Posterior
 from fourfold.inference.rope import Rope
 from fourfold.priors.base import Prior, spell_number
@@ -118,10 +118,9 @@ class Parameter:
             return test
         if self.null is None or self.sampling is None:
             return None
-        at_most, at_least = self.sampling.log_tails(self.null)
-        two_sided = min(math.log(2) + min(at_most, at_least), 0.0)
+        log_p = log_p_value(*self.sampling.log_tails(self.null), self.settings.side)
         symbol, statistic, df = self.sampling.statistic(self.null)
-        return Test((two_sided, at_least, at_most)[self.settings.side], statistic, df, symbol)
+        return Test(float(log_p), statistic, df, symbol)
 
     @cached_property
     def estimate(self) -> Estimate | None:

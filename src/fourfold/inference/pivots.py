@@ -208,6 +208,13 @@ class SpreadPivot(Pivot):
         return self.spread / math.sqrt(large), self.spread / math.sqrt(small)
 
 
+def log_p_value(at_most: float | Array, at_least: float | Array, side: int) -> Array:
+    """The log p value from the two log tails. Two-sided, it is twice the smaller tail."""
+    if side:
+        return np.asarray(at_least if side > 0 else at_most)
+    return np.asarray(np.minimum(math.log(2) + np.minimum(at_most, at_least), 0.0))
+
+
 def _t_tails(t: float, df: float) -> tuple[float, float]:
-    at_most, at_least = tails.log_t_cdf(np.array([t, -t]), df).tolist()
-    return at_most, at_least
+    at_most, at_least = tails.log_t_tails(t, df)
+    return float(at_most), float(at_least)

@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, cast
 
+from fourfold.inference.cells import Estimate, Evidence, Test
+from fourfold.inference.posterior import Posterior
+
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
@@ -55,3 +58,25 @@ class View(ABC):
         from fourfold.present.notebook import view_html
 
         return view_html(self)
+
+
+def summary_row(evidence: Evidence | None, posterior: Posterior | None) -> Row:
+    """The Bayesian cells as columns. A Bayes factor never travels without the others."""
+    hdi = posterior.hdi() if posterior else None
+    return {
+        "log_bf10": evidence and evidence.log_bf10,
+        "prob_null": evidence and evidence.prob_null,
+        "mode": posterior and posterior.mode,
+        "hdi_low": hdi and hdi.low,
+        "hdi_high": hdi and hdi.high,
+    }
+
+
+def frequentist_row(test: Test | None, estimate: Estimate | None) -> Row:
+    return {
+        "estimate": estimate and estimate.value,
+        "ci_low": estimate and estimate.ci.low,
+        "ci_high": estimate and estimate.ci.high,
+        "p": test and test.p,
+        "log_p": test and test.log_p,
+    }

@@ -25,6 +25,13 @@ def log_t_cdf(t: ArrayLike, df: ArrayLike) -> Array:
     return _log_or(special.stdtr(np.asarray(df), np.asarray(t)), far, t, df)
 
 
+def log_t_tails(t: ArrayLike, df: ArrayLike) -> tuple[Array, Array]:
+    """Log P(T ≤ t) and log P(T ≥ t), for the cost of one."""
+    small = log_t_cdf(-np.abs(t), df)
+    large, negative = np.log1p(-np.exp(small)), np.less(t, 0)
+    return np.where(negative, small, large), np.where(negative, large, small)
+
+
 def log_beta_cdf(a: ArrayLike, b: ArrayLike, x: ArrayLike) -> Array:
     """Log P(X ≤ x) for X ~ Beta(a, b)."""
     near = special.betainc(np.asarray(a), np.asarray(b), np.asarray(x))

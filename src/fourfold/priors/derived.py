@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range, intersect
-from fourfold.numerics.scales import Scale
+from fourfold.numerics.scales import Logit, Scale
 from fourfold.priors.base import Prior, spell, spell_number
+from fourfold.priors.families import Beta
 
 
 @dataclass(frozen=True)
@@ -107,4 +109,8 @@ def log_density_on(prior: Prior, scale: Scale, working: Array) -> Array:
     """A prior's log density with respect to the working values of a scale."""
     if isinstance(prior, Transformed) and prior.scale == scale:
         return prior.working.logpdf(working)
+    if isinstance(prior, Beta) and scale == Logit(*prior.support):
+        # Directly, since natural values round to the bounds long before the density is spent.
+        logs = prior.a * special.log_expit(working) + prior.b * special.log_expit(-working)
+        return logs - float(special.betaln(prior.a, prior.b))
     return prior.logpdf(scale.natural(working)) + scale.log_slope(working)

@@ -34,9 +34,9 @@ SliceDensity = Callable[[Slices], Array]
 class OneVariance:
     """The sample variance is the unit, so the residual sum of squares is ``residual_df``."""
 
-    size: float
-    residual_df: float
-    df: float
+    size: float | Array
+    residual_df: float | Array
+    df: float | Array
     """The residual df, less one if the prior is flat on σ instead of on log σ."""
 
     def log_average(self, log_density: SliceDensity, gap: float | Array) -> Array:

@@ -37,7 +37,8 @@ class _LogRatioOfSds(LocationScale):
 
 
 def sd_ratio_prior(shape: float) -> Prior:
-    return Transformed(_LogRatioOfSds(shape=shape), LOG, f"{spell('Beta', shape, shape)} share")
+    label = f"{spell('Beta', shape, shape)} on the share of the variance"
+    return Transformed(_LogRatioOfSds(shape=shape), LOG, label)
 
 
 def sd_theory(null_sd: float) -> Prior:
