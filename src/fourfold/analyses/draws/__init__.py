@@ -1,0 +1,1 @@
+"""Posteriors that another sampler drew."""

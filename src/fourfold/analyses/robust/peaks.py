@@ -1,0 +1,117 @@
+"""The peaks of many smooth log densities in a few dimensions, found together."""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.numerics.arrays import Array, Index
+
+SliceDensity = Callable[[Array, Index], Array]
+"""Maps points (rows × dimensions × points), and the density each row is of, to log values."""
+
+_MOST_STEPS = 120
+_CLOSE_ENOUGH = 0.3
+_PROBE = 0.03
+_LEAST_CURVATURE = 0.1
+_SAME_PEAK = 1.5
+_NEGLIGIBLE = 12.0
+
+
+class Peaks(NamedTuple):
+    """Normal approximations, sorted by the density they belong to and then by falling mass."""
+
+    owner: Index
+    centre: Array
+    root: Array
+    """Lower triangular, with root @ root.T the covariance."""
+    log_mass: Array
+
+    def select(self, which: Index | np.typing.NDArray[np.bool_]) -> "Peaks":
+        return Peaks(*(column[which] for column in self))  # type: ignore[arg-type]
+
+    @property
+    def highest(self) -> "Peaks":
+        return self.select(np.diff(self.owner, prepend=-1) > 0)
+
+    def rivals(self) -> tuple[Index, Index]:
+        """Every ordered pair of different peaks of one density."""
+        same = self.owner[:, None] == self.owner
+        np.fill_diagonal(same, False)
+        first, second = same.nonzero()
+        return first, second
+
+
+def climb(log_density: SliceDensity, starts: Array, owner: Index, probe: float) -> Peaks:
+    """Newton's method in a trust region, from each start. Repeated and minor peaks are dropped.
+
+    The coordinates should each matter on a scale of about one. ``probe`` is a first step for
+    finite differences. The peaks only guide an integration rule, so they need not be precise.
+    """
+    count, size = starts.shape
+    offsets, to_gradient, to_curvature = _stencil(size)
+    best, trial, height = starts.copy(), starts.copy(), np.full(count, -np.inf)
+    steps, radius = np.zeros_like(starts), np.full(count, 0.75)
+    probes, precision = np.full_like(starts, probe), np.tile(np.eye(size), (count, 1, 1))
+    rows = np.arange(count)
+    for _ in range(_MOST_STEPS):
+        points = trial[rows, :, None] + probes[rows, :, None] * offsets
+        values = log_density(points, owner[rows])
+        rose = (values[:, 0] > height[rows]) & np.isfinite(values).all(axis=1)
+        radius[rows] *= np.where(rose, 2, 0.25)
+        moved, values = rows[rose], values[rose]
+        best[moved], height[moved] = trial[moved], values[:, 0]
+        values = values - values[:, :1]
+        gradient = values @ to_gradient / probes[moved]
+        curvature = (values @ to_curvature).reshape(-1, size, size)
+        precision[moved] = _positive(curvature, probes[moved])
+        steps[moved] = np.linalg.solve(precision[moved], gradient[:, :, None])[:, :, 0]
+        probes[moved] = _PROBE / np.sqrt(precision[moved].diagonal(0, 1, 2))
+        arrived = moved[(gradient * steps[moved]).sum(axis=1) < _CLOSE_ENOUGH]
+        length = np.abs(steps[rows]).max(axis=1) + 1e-300
+        radius[rows] = np.minimum(radius[rows], 2 * length)
+        trial[rows] = best[rows] + steps[rows] * np.minimum(radius[rows] / length, 1)[:, None]
+        best[arrived], radius[arrived] = trial[arrived], 0
+        rows = rows[radius[rows] > 1e-12]
+        if not len(rows):
+            break
+    root = np.linalg.cholesky(np.linalg.inv(precision))
+    return _distinct(Peaks(owner, best, root, height + log_volume(root)))
+
+
+def log_volume(root: Array) -> Array:
+    return np.log(root.diagonal(0, 1, 2)).sum(axis=1)  # type: ignore[no-any-return]
+
+
+def _positive(curvature: Array, probes: Array) -> Array:
+    """A precision matrix that points uphill even at a saddle or on a plateau."""
+    values, vectors = np.linalg.eigh(curvature)
+    values = np.abs(values)
+    values += 1e-9 * values.max(axis=1, keepdims=True)
+    vectors = vectors / probes[:, :, None]
+    return (vectors * values[:, None]) @ vectors.mT + _LEAST_CURVATURE * np.eye(probes.shape[1])
+
+
+def _distinct(peaks: Peaks) -> Peaks:
+    peaks = peaks.select(np.lexsort((-peaks.log_mass, peaks.owner)))
+    first, second = peaks.rivals()
+    higher, lower = first[first < second], second[first < second]
+    apart = (peaks.centre[lower] - peaks.centre[higher])[:, :, None]
+    distance = np.linalg.norm(np.linalg.solve(peaks.root[higher], apart), axis=(1, 2))
+    minor = ~(peaks.log_mass[lower] > peaks.log_mass[higher] - _NEGLIGIBLE)
+    keep = np.ones(len(peaks.owner), dtype=bool)
+    keep[lower[minor | (distance < _SAME_PEAK)]] = False
+    return peaks.select(keep)
+
+
+@cache
+def _stencil(size: int) -> tuple[Array, Array, Array]:
+    """Offsets (dimensions × points), and the maps from their values to slope and −Hessian."""
+    axes = np.eye(size)
+    diagonals = [axes[i] + axes[j] for i, j in combinations(range(size), 2)]
+    offsets = np.array([np.zeros(size), *axes, *-axes, *diagonals])
+    squares = -0.5 * (offsets[:, :, None] * offsets[:, None]).reshape(len(offsets), -1)
+    fit = np.linalg.pinv(np.hstack([offsets, squares])).T
+    return offsets.T, fit[:, :size], fit[:, size:]
