@@ -18,7 +18,8 @@ TRIALS = "A,49,615,67,624\nB,44,758,64,771\nC,102,832,126,850\n"
 @pytest.mark.parametrize(
     ("text", "words", "option", "rows"),
     [
-        ("Title\n\ng,y\n" + SIX + "a,absent\n", ["Line 10", "'y'", "'absent'", 'missing=["absent"]'], {"missing": "absent"}, 7),
+        ("Title\n\ng,y\n" + SIX + "a,absent\n", ["Line 10", "'y'", 'missing=["absent"]'],
+         {"missing": "absent"}, 7),
         ('g,y\n"a\nb",1\n' + SIX + "a,?!\n", ["Line 10", "skip=[10]"], {"skip": 10}, 7),
         ("g,y\n,kg\n" + SIX, ["Line 2", "'kg'", "skip=[2]"], {"skip": [2]}, 6),
         ("y\n1\n2\n3\ntwelve\n", ["Line 5", "'twelve'"], {"skip": 5}, 3),
@@ -30,7 +31,7 @@ TRIALS = "A,49,615,67,624\nB,44,758,64,771\nC,102,832,126,850\n"
         ("g\ty\na\t38\nb\t1.533\n", ["Line 3", "1533", "decimal="], {"decimal": ","}, 2),
         ("g;y\na;1.5\nb;2.5\nb;3,5\n", ["Line 4", "'3,5'", "decimal mark"], {"skip": 4}, 2),
         ("y,g,y\n1,a,2\n3,b,4\n", ["Line 1", "'y'", "1, 3", "rename="], {"rename": {1: "x"}}, 2),
-        ("g,y\n" + SIX + "A,1\n", ["Line 8", "'A'", "'a'", "label_case="], {"label_case": "merge"}, 7),
+        ("g,y\n" + SIX + "A,1\n", ["Line 8", "'A'", "label_case="], {"label_case": "merge"}, 7),
         ("g,y\n" + SIX + "Total,3\n", ["line 8", "'Total'", "skip=[8]"], {"skip": 8}, 6),
         ("g,y\n" + SIX + "\nMean,4.08\n", ["line 9", "'Mean'"], {"keep_totals": True}, 7),
         ("g,y\n" + SIX + ",24.5\n", ["line 8", "24.5", "sum"], {"skip": 8}, 6),

@@ -95,6 +95,11 @@ class Column:
             distinct = distinct.astype(pd.CategoricalDtype(list(dict.fromkeys(levels.values()))))
         return pd.Series(distinct.array.take(codes), copy=False)
 
+    def as_written(self) -> NDArray[Any] | pd.Series[Any]:
+        """The column as numbers if all of it is, and otherwise as text. Nothing is refused."""
+        is_numeric = self._holds_numbers() and not self.parsed[1]
+        return self.numbers() if is_numeric else self.labels(check_case=False)
+
     def inferred(self) -> NDArray[Any] | pd.Series[Any]:
         """The column as numbers if it is mostly numbers, and otherwise as labels."""
         if self._holds_numbers():
@@ -242,7 +247,7 @@ class Column:
                 if self.label_case == "merge":
                     continue
                 raise InputError(
-                    f"Line {self.cells.index[np.argmax(codes == code)]}, column {self.name!r}: "
+                    f"Line {self.cells.index[codes == code][0]}, column {self.name!r}: "
                     f"{listed([text])} differs from {listed([usual[keys[code]]])} only in case, "
                     'spacing or a full stop. If they are one label, say label_case="merge"; if '
                     'they are two, label_case="keep".'

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,8 @@ def text_grids(data: bytes, delimiter: str | None, encoding: str | None) -> list
             raise InputError(f'delimiter must be one character, as in delimiter=";": {delimiter!r}')
         return [TextGrid(data, delimiter)]
     grids = [TextGrid(data, candidate) for candidate in _DELIMITERS]
-    return sorted(grids, key=TextGrid.regularity, reverse=True)
+    grids.sort(key=TextGrid.regularity, reverse=True)
+    return [*grids]
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
@@ -116,6 +118,7 @@ class TextGrid(Grid):
         for column in text_columns:
             seen = [row[column] for row in self.head if column < len(row)]
             kinds[column] = "category" if 2 * len(set(seen)) < len(seen) else "object"
+        gaps: dict[Any, list[str]] = {c: [""] if c in kinds else _GAPS for c in range(width)}
         try:
             with warnings.catch_warnings():
                 # A column of numbers and words is sorted out later, cell by cell.
@@ -127,7 +130,7 @@ class TextGrid(Grid):
                     dtype=kinds,
                     # With the mark in doubt, only whole numbers are converted here.
                     decimal=decimal if decimal and decimal != self.delimiter else "\x01",
-                    na_values={c: [""] if c in kinds else _GAPS for c in range(width)},
+                    na_values=gaps,
                     keep_default_na=False,
                     skip_blank_lines=False,
                     skipinitialspace=True,

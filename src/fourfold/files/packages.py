@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 import pandas as pd
 import pyreadstat
@@ -12,7 +13,7 @@ from fourfold.errors import InputError
 from fourfold.files.cells import Cell, tidy
 from fourfold.files.grid import MAX_CELLS, Grid
 
-_READERS = {
+_READERS: dict[str, Callable[..., Any]] = {
     ".sav": pyreadstat.read_sav,
     ".zsav": pyreadstat.read_sav,
     ".por": pyreadstat.read_por,
@@ -51,4 +52,4 @@ class PackageGrid(Grid):
         return cases.set_axis(pd.RangeIndex(1, len(cases) + 1))
 
     def value_labels(self, column: int) -> Mapping[Cell, str]:
-        return self._labels[column]
+        return dict(self._labels[column])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import re
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from fourfold.errors import InputError
 from fourfold.files.cells import as_number, listed, tidy
 from fourfold.files.columns import Column
 
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _QUOTED = r"""(?:"[^"]*"|'[^']*'|`[^`]*`)"""
 _COLUMN = rf"""({_QUOTED}|[^=!<>"`]+?)"""
 # Tried in this order, since "age in years" is a fine name for a column.
@@ -39,8 +38,8 @@ class Condition:
     def met_by(self, column: Column) -> NDArray[np.bool_]:
         if self.relation in _ORDERINGS:
             compare = _ORDERINGS[self.relation]
-            return np.asarray(compare(column.numbers(), _number(self.values[0])))
-        return self._matches(column) == (self.relation == "=")
+            return np.asarray(compare(column.numbers(), _number(self.values[0]) or 0.0))
+        return self._matches(column) if self.relation == "=" else ~self._matches(column)
 
     def _matches(self, column: Column) -> NDArray[np.bool_]:
         labels = column.labels(check_case=False)

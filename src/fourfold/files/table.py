@@ -166,7 +166,7 @@ def _data_rows(
         raise InputError(f"There are no rows of data below the header on line {header.line}.")
     for place in cells.columns[width:]:
         if (filled := cells[place].notna()).any():
-            line = int(filled.idxmax())
+            line = cells.index[filled][0]
             raise InputError(
                 f"Line {line} has more cells than the header has names, such as "
                 f"{listed([tidy(cells[place][line])])}. Put quotation marks around a value that "

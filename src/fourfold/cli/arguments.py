@@ -1,0 +1,32 @@
+"""Types for the arguments of subcommands."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from cyclopts import Parameter, Token
+
+from fourfold.cli.notation import number
+
+
+def whole_number(text: str) -> int:
+    value = number(text)
+    if value is None or not value.is_integer():
+        raise ValueError(f"{text!r} is not a whole number.")
+    return int(value)
+
+
+def _one(_: object, tokens: Sequence[Token]) -> int:
+    return whole_number(tokens[0].value)
+
+
+def _several(_: object, tokens: Sequence[Token]) -> tuple[int, ...]:
+    return tuple(whole_number(token.value) for token in tokens)
+
+
+# The parser's own int would round 14.6 to 15.
+Count = Annotated[int, Parameter(converter=_one)]
+CountPair = Annotated[tuple[int, int], Parameter(converter=_several)]
+Counts = Annotated[tuple[int, ...], Parameter(converter=_several, consume_multiple=1)]
+File = Annotated[str | None, Parameter(metavar="FILE")]
+Words = Annotated[tuple[str, ...], Parameter(consume_multiple=1)]
+"""An option that takes one or more values, and may be repeated."""
