@@ -41,6 +41,8 @@ def proportion(
     if number(successes) is None:
         data = reading.read(successes, labels=[n])
         output.show(ff.proportion(n, data=data, success=success, **options))
+    elif success is not None:
+        raise InputError("--success names an outcome in a file's column. Leave it out with counts.")
     else:
         reading.refuse_without_file()
         output.show(ff.proportion(_count(successes), _count(n), **options))

@@ -39,8 +39,8 @@ def batch(
 ) -> None:
     """A file of reported t values in, a CSV table of p, BF10 and P(null) out.
 
-    Each row needs t, and n or both n1 and n2. Other columns are copied. A bad row is named and
-    keeps its place, with the cause under "problem".
+    Each row needs t, and n or both n1 and n2. Other columns are copied. A bad
+    row is named and keeps its place, with the cause under "problem".
 
     printf 'study,t,n\\nA,2.5,30\\nB,0.4,80\\n' | fourfold batch - --posterior
 

@@ -133,6 +133,8 @@ class Output(Saving):
         assert isinstance(result, Result)
         if self.json and self.text:
             raise InputError("--json and --text each replace the printed result. Choose one.")
+        if self.table_name and not self.table:
+            raise InputError("--table-name needs --table, the file to save the table in.")
         extras = {**(extras or {}), **self._follow_ups(result)}
         self._save(result, extras, self.parameter)
         write = result.text if self.text else result.summary
