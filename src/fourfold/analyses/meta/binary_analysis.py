@@ -1,0 +1,195 @@
+"""A meta-analysis of events and totals in two arms, by the binomial likelihood itself."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from fourfold.analyses import references
+from fourfold.analyses.meta.analysis import Analysis, Frequentist, OwnResults
+from fourfold.analyses.meta.baselines import Baselines
+from fourfold.analyses.meta.binomial import BinomialModel, FreeBaselineModel
+from fourfold.analyses.meta.binomial_posterior import BinomialPosterior
+from fourfold.analyses.meta.derived import Sinh, from_even_draws
+from fourfold.analyses.meta.fit import Fit, fit_sliced
+from fourfold.analyses.meta.profile import MuPivot, Profile, SeparatedPivot, TauPivot, separation
+from fourfold.analyses.meta.reml import Reml
+from fourfold.analyses.two_proportions import two_proportions
+from fourfold.inference.check import Predictive
+from fourfold.inference.options import Options
+from fourfold.inference.parameter import Parameter
+from fourfold.inference.pivots import StudentPivot
+from fourfold.inference.posterior import DensityPosterior
+from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.scales import Logit
+from fourfold.priors.base import Prior
+from fourfold.priors.families import Cauchy, InverseGamma
+
+RATES = {
+    "control_rate": ("typical rate of events in the control arm", (0.0, 1.0)),
+    "treated_rate": ("typical rate of events in the treated arm", (0.0, 1.0)),
+    "risk_difference": ("treated rate − control rate", (-1.0, 1.0)),
+}
+_EVEN_DRAWS = 2**15
+# The powers of the root of x⁴ = x + 1 spread points evenly over a cube.
+_STRIDES = 1.2207440846057596 ** -np.arange(1.0, 4.0)
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryAnalysis(Analysis):
+    """The studies have events_t, n_t, events_c and n_c."""
+
+    baselines: Baselines
+
+    @cached_property
+    def model(self) -> BinomialModel:
+        studies = self.studies
+        events = np.stack([studies["events_t"], studies["events_c"]])
+        return BinomialModel.of(events, np.stack([studies["n_t"], studies["n_c"]]), self.baselines)
+
+    @cached_property
+    def details(self) -> BinomialPosterior:
+        return BinomialPosterior.of(self.fit)
+
+    def fit_with(self, mu_prior: Prior | None, tau_prior: Prior) -> Fit:
+        assert mu_prior is not None
+        return fit_sliced(self.model, mu_prior, tau_prior, self.anchors, self.level)
+
+    def frequentist_reason(self) -> str:
+        return "too few studies have events, or all of them fall in the same arm"
+
+    def frequentist(self) -> Frequentist:
+        free = FreeBaselineModel.of(self.model.arms.events, self.model.arms.totals)
+        if side := separation(free.arms):
+            return Frequentist(SeparatedPivot(free.arms, side))
+        if len(free.arms) < 2:
+            return Frequentist()
+        # These wide priors only tell the table where to be accurate.
+        guide = fit_sliced(free, Cauchy(0, 5), InverseGamma(0.5, 0.01), self.anchors, self.level)
+        profile = Profile(guide.surface)
+        mu, tau, df = MuPivot(profile), TauPivot(profile), len(free.arms) - 1
+        low, high = mu.interval(0.025)
+        se = (high - low) / 2 / float(special.stdtrit(df, 0.975))
+        new_study = StudentPivot(mu.value, math.hypot(se, tau.value), df)
+        return Frequentist(mu, tau, tau.heterogeneity(), new_study if se < math.inf else None)
+
+    def estimates(self) -> tuple[Array, Array]:
+        """Log odds ratios, with ½ added to the cells of a study that has an empty one."""
+        arms = self.model.arms
+        cells = np.stack([arms.events, arms.totals - arms.events])
+        cells += 0.5 * (cells == 0).any(axis=(0, 1))
+        log_odds = np.log(cells[0] / cells[1])
+        return log_odds[0] - log_odds[1], (1 / cells).sum(axis=(0, 1))
+
+    def sizes(self) -> Array:
+        return self.studies["n_t"] + self.studies["n_c"]
+
+    def typical_variance(self) -> float:
+        return Reml(*self.estimates(), np.empty((len(self.studies), 0))).typical_variance
+
+    def own_results(self) -> OwnResults:
+        alternative, arms = self.parameters()[0].alternative, self.model.arms
+        options: Options = {"alternative": {"log_odds_ratio": alternative}, "level": self.level}
+        tables = [
+            tuple(map(tuple, table)) for table in np.array([arms.events, arms.totals]).T.tolist()
+        ]
+        alone = {table: two_proportions(*table, null=self.null, **options) for table in set(tables)}
+        evidence = [alone[table].evidence if alternative else None for table in tables]
+        return OwnResults(
+            [alone[table].estimate for table in tables],
+            [each and each.log_bf10 for each in evidence],
+        )
+
+    def shrunken(self) -> list[DensityPosterior]:
+        return self.details.effects()
+
+    def further_parameters(self) -> list[Parameter]:
+        reasons = {"estimate": "the frequentist model leaves the baselines unmodelled"}
+        return [
+            Parameter(
+                name,
+                label,
+                self.settings[name],
+                posterior_from=partial(self._rate, name),
+                reasons=reasons,
+            )
+            for name, (label, _) in RATES.items()
+        ]
+
+    def further_draws(
+        self, mu: Array, tau: Array, layers: Index, rng: np.random.Generator
+    ) -> dict[str, Array]:
+        return self._rates(mu, self.details.locations(mu, layers, rng.random(len(mu))))
+
+    def predictive(self) -> Predictive:
+        return Predictive({"log odds ratios": self.model.arms.rough()[1]}, self._replicate)
+
+    def description(self) -> dict[str, Any]:
+        events, totals = (
+            each.sum(axis=1) for each in (self.model.arms.events, self.model.arms.totals)
+        )
+        empty = int((self.model.arms.events.sum(axis=0) == 0).sum())
+        notes = [f"The Bayesian model has {self.baselines.label}."]
+        if empty:
+            notes.append(
+                f"Studies with no event in either arm: {empty}. They stay in the Bayesian model; "
+                "the frequentist one learns nothing from them."
+            )
+        if self.settings["mu"].vague and events.sum() < 0.02 * totals.sum():
+            notes.append(
+                "Events are rare, and this model then overstates control rates and so favours the "
+                "treatment. The default model does not."
+            )
+        return {
+            "title": "Binomial random-effects meta-analysis, treated against control",
+            "details": (
+                f"{len(self.studies)} studies",
+                *(
+                    f"{arm} {count:,.0f} events in {total:,.0f}"
+                    for arm, count, total in zip(
+                        ("treated", "control"), events, totals, strict=True
+                    )
+                ),
+            ),
+            "notes": tuple(notes),
+            "method": "The arms were modelled as binomial, with normally distributed log odds "
+            f"ratios and no continuity correction. The Bayesian model had {self.baselines.label}. "
+            "The frequentist analysis integrated out each study's baseline and referred the "
+            "likelihood ratio to Student's t. The Bayes factor for the mean has random effects "
+            "under both hypotheses.",
+            "references": references.CORE,
+        }
+
+    @cached_property
+    def even_rates(self) -> dict[str, Array]:
+        """The overall rates at quasi-random points of the joint posterior."""
+        cube = (0.5 + np.outer(_STRIDES, np.arange(1, _EVEN_DRAWS + 1))) % 1
+        mu, layers = self.fit.mu_quantiles(cube[0], cube[1])
+        return self._rates(mu, self.details.locations(mu, layers, cube[2]))
+
+    def _rates(self, mu: Array, location: Array) -> dict[str, Array]:
+        control = location - self.baselines.share * mu
+        # A rate of exactly 0 or 1 has no log odds.
+        rates = special.expit(np.clip([control, control + mu], -300, 30))
+        return dict(zip(RATES, (*rates, rates[1] - rates[0]), strict=True))
+
+    def _rate(self, name: str) -> DensityPosterior:
+        draws = self.even_rates[name]
+        small = float(np.quantile(np.abs(draws), 0.1))
+        scale = Sinh(0.0, small) if name == "risk_difference" else Logit()
+        return from_even_draws(draws, scale, name, self.level)
+
+    def _replicate(self, runs: int, rng: np.random.Generator) -> dict[str, Array]:
+        """New effects for studies with the same sizes and baselines."""
+        arms, draws = self.model.arms, self.draws(runs, rng)
+        effects = rng.normal(draws["mu"][:, None], draws["tau"][:, None], (runs, len(arms)))
+        pooled = (arms.events.sum(axis=0) + 0.5) / (arms.totals.sum(axis=0) + 1)
+        weight = arms.totals[0] / arms.totals.sum(axis=0)
+        log_odds = special.logit(pooled) + np.stack([1 - weight, -weight])[:, None] * effects
+        totals = arms.totals[:, None].astype(int)
+        events = rng.binomial(totals, special.expit(log_odds))
+        seen = np.log((events + 0.5) / (totals - events + 0.5))
+        return {"log odds ratios": seen[0] - seen[1]}

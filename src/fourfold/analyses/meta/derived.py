@@ -1,0 +1,115 @@
+"""Posteriors of quantities that follow from μ and τ."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.polynomial import Chebyshev
+from numpy.typing import ArrayLike
+from scipy import special
+
+from fourfold.analyses.meta.grids import log_sum
+from fourfold.inference.pivots import Pivot, Statistic
+from fourfold.inference.posterior import DensityPosterior
+from fourfold.numerics.arrays import Array
+from fourfold.numerics.integrals import Range, around
+from fourfold.numerics.scales import Scale
+
+
+@dataclass(frozen=True)
+class ShareOfVariance(Scale):
+    """I²: τ² as a share of τ² plus a typical study's sampling variance."""
+
+    variance: float
+
+    def working(self, natural: ArrayLike) -> Array:
+        share = np.clip(np.asarray(natural, dtype=float), 0, 1)
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.sqrt(self.variance * share / (1 - share)))
+
+    def natural(self, working: ArrayLike) -> Array:
+        return np.asarray(np.sin(np.arctan2(np.asarray(working), math.sqrt(self.variance))) ** 2)
+
+    def log_slope(self, working: Array) -> Array:
+        return np.log(2 * self.variance * working) - 2 * np.log(self.variance + working**2)
+
+
+@dataclass(frozen=True)
+class Sinh(Scale):
+    """Linear within `unit` of `origin`, and logarithmic beyond."""
+
+    origin: float
+    unit: float
+
+    def working(self, natural: ArrayLike) -> Array:
+        return np.arcsinh((np.asarray(natural, dtype=float) - self.origin) / self.unit)
+
+    def natural(self, working: ArrayLike) -> Array:
+        return self.origin + self.unit * np.sinh(np.asarray(working, dtype=float))
+
+    def log_slope(self, working: Array) -> Array:
+        return np.logaddexp(working, -working) + math.log(self.unit / 2)
+
+
+@dataclass(frozen=True)
+class RescaledPivot(Pivot):
+    """The same test and interval, stated in the natural values of a scale."""
+
+    working: Pivot
+    scale: Scale
+
+    @property
+    def support(self) -> Range:  # type: ignore[override]
+        return self.scale.natural_range(self.working.support)
+
+    @property
+    def value(self) -> float:
+        return float(self.scale.natural(self.working.value))
+
+    def statistic(self, null: float) -> Statistic:
+        return self.working.statistic(float(self.scale.working(null)))
+
+    def log_tails(self, parameter: float) -> tuple[float, float]:
+        return self.working.log_tails(float(self.scale.working(parameter)))
+
+    def interval(self, tail: float) -> Range:
+        return self.scale.natural_range(self.working.interval(tail))
+
+
+def normal_mixture(
+    means: Array, sds: Array, masses: Array, name: str, level: float
+) -> DensityPosterior:
+    """The posterior of a quantity that is normal given μ and τ."""
+    middle = float(np.average(means, weights=masses))
+    spread = math.exp(np.average(np.log(np.hypot(sds, means - middle)), weights=masses))
+    density = partial(_log_mixture, means, sds, np.log(masses / sds))
+    return DensityPosterior(density, around(middle, spread), name=name, level=level)
+
+
+def _log_mixture(means: Array, sds: Array, log_heights: Array, values: Array) -> Array:
+    return log_sum(log_heights - 0.5 * ((values[..., None] - means) / sds) ** 2, axis=-1)
+
+
+def from_even_draws(draws: Array, scale: Scale, name: str, level: float) -> DensityPosterior:
+    """A smooth density through the quantiles of quasi-random draws.
+
+    On `scale` the log density must be close to a polynomial. Mode and HDI are in natural values.
+    """
+    shares = special.ndtr(np.linspace(-3.8, 3.8, 77))
+    quantiles = np.quantile(scale.working(draws), shares)
+    tails = Sinh(quantiles[38], quantiles[48] - quantiles[28])
+    edges, masses = tails.working(quantiles), np.diff(shares)
+    middles = (edges[1:] + edges[:-1]) / 2
+    heights = np.log(masses / np.diff(edges))
+    polynomial = Chebyshev.fit(middles, heights, 11, w=masses**0.4, domain=edges[[0, -1]])
+    marks = scale.natural(quantiles[::19])
+    density = partial(_log_smoothed, polynomial, tails, scale)
+    return DensityPosterior(density, marks, (marks[0], marks[-1]), name=name, level=level)
+
+
+def _log_smoothed(polynomial: Chebyshev, tails: Scale, scale: Scale, values: Array) -> Array:
+    working = scale.working(values)
+    stretched = tails.working(working)
+    density: Array = polynomial(stretched) - tails.log_slope(stretched) - scale.log_slope(working)
+    return density

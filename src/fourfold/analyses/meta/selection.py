@@ -1,0 +1,58 @@
+"""A selection model: studies that are not significant are published with probability ω."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from fourfold.analyses.meta.tabulated import SlicedModel
+from fourfold.numerics.arrays import Array
+
+CRITICAL = float(special.ndtri(0.975))
+_CELLS_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class SelectionModel(SlicedModel):
+    """Normal random effects, seen through a step in the one-sided p at .025, with ω uniform.
+
+    Its likelihood has the same constant as the plain normal model's.
+    """
+
+    effects: Array
+    variances: Array
+    null: float
+    sign: int
+    """The direction in which significant results are favoured."""
+
+    @property
+    def unit(self) -> float:
+        return float(np.sqrt(np.quantile(self.variances, 0.25)))
+
+    @property
+    def significant(self) -> int:
+        distances = self.sign * (self.effects - self.null)
+        return int((distances > CRITICAL * np.sqrt(self.variances)).sum())
+
+    def rough(self) -> tuple[Array, Array]:
+        return self.effects, self.variances
+
+    def log_odds(self) -> Array:
+        """The grid of logit ω, fine enough for the number of studies that bear on it."""
+        fewer = min(self.significant, len(self.effects) - self.significant)
+        return np.arange(-30, 16, min(0.6, 1 / np.sqrt(fewer + 1)) / self.fineness)
+
+    def log_mass(self, mu: Array, tau: float) -> Array:
+        sds = np.sqrt(self.variances + tau**2)[:, None]
+        plain = (-0.5 * ((self.effects[:, None] - mu) / sds) ** 2 - np.log(sds)).sum(axis=0)
+        margins = self.sign * (mu - self.null) - CRITICAL * np.sqrt(self.variances)[:, None]
+        power = special.ndtr(margins / sds)
+        log_odds = self.log_odds()
+        omega = special.expit(log_odds)[:, None]
+        log_published = np.zeros((len(omega), len(mu)))
+        for block in np.array_split(power, 1 + power.size * len(omega) // _CELLS_AT_ONCE):
+            log_published += np.log(omega + (1 - omega) * block[:, None]).sum(axis=0)
+        steps = np.log(omega * (1 - omega) * (log_odds[1] - log_odds[0]))
+        unlucky = (len(self.effects) - self.significant) * np.log(omega)
+        terms: Array = plain + steps + unlucky - log_published
+        return terms[None]
