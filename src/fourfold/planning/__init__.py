@@ -1,0 +1,5 @@
+"""The probability of reaching a goal, and the sample size that it takes."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

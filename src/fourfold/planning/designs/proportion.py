@@ -1,0 +1,134 @@
+"""Studies of one proportion."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from fourfold.inference.options import checked_number
+from fourfold.inference.result import Result
+from fourfold.numerics.arrays import Array, Index
+from fourfold.planning import regions
+from fourfold.planning.criteria import Claim
+from fourfold.planning.designs.base import Design, Request, Sizes, Summarised, increments
+from fourfold.planning.judges import Judge, Rate
+from fourfold.planning.regions import Effects
+from fourfold.planning.screen import Axes
+from fourfold.planning.truths import Belief, Truth, Values, quantiles, read_truth
+from fourfold.priors.adapters import as_prior
+
+_NEGLIGIBLE = np.array([1e-9, 1 - 1e-9])
+_COUNTS_AT_ONCE = 2000
+
+
+def proportion_design(request: Request) -> Design:
+    truth = read_truth(request.truth, {"proportion": (0.0, 1.0)}, ["proportion"])
+    truth.one_of("proportion")
+    if truth.pilot:
+        posterior = truth.pilot["proportion"].posterior
+        truth = Truth({"proportion": as_prior(posterior)}, source=truth.label)
+    return OneProportion(
+        analysis=request.analysis,
+        options=request.options,
+        truth=truth,
+        focus="proportion",
+        least=1,
+        null=checked_number("null", request.options.get("null", 0.5), (0, 1)),
+    )
+
+
+def score_of(count: Array | Index, size: Array | Index, centre: float) -> Array:
+    """A count in standard errors from a proportion, on the scale where those do not vary."""
+    angle = np.arcsin(np.sqrt((count + 0.375) / (size + 0.75)))
+    return 2 * np.sqrt(size) * (angle - math.asin(math.sqrt(centre)))  # type: ignore[no-any-return]
+
+
+def count_of(score: Array, size: Array, centre: float) -> Array:
+    angle = np.clip(score / (2 * np.sqrt(size)) + math.asin(math.sqrt(centre)), 0, math.pi / 2)
+    return np.clip(np.rint(np.sin(angle) ** 2 * (size + 0.75) - 0.375), 0, size)  # type: ignore[no-any-return]
+
+
+def likely_counts(belief: Belief, size: int) -> tuple[int, int]:
+    """The fewest and the most successes that have a probability to speak of."""
+    chances = quantiles(belief, _NEGLIGIBLE)
+    reach = 6 * np.sqrt(size * chances * (1 - chances)) + 6
+    low, high = np.clip(size * chances + reach * [-1, 1], 0, size).tolist()
+    return math.floor(low), math.ceil(high)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OneProportion(Summarised):
+    null: float
+
+    discrete = True
+
+    def statistics(self, truths: Values, sizes: Index, rng: np.random.Generator) -> list[Array]:
+        counts = rng.binomial(increments(sizes)[..., 0], truths["proportion"][:, None])
+        return [score_of(counts.cumsum(axis=1), sizes[..., 0], self.null)]
+
+    def result(self, statistics: list[float], sizes: Sizes) -> Result:
+        count = count_of(np.array(statistics[0]), np.array(sizes[0]), self.null)
+        return self.analysis(int(count), sizes[0], **self.options)  # type: ignore[no-any-return]
+
+    def estimate(self, name: str, points: Array) -> Array:
+        size = self.sizes(points)[0]
+        return count_of(points[0], size, self.null) / size  # type: ignore[no-any-return]
+
+    def snap(self, points: Array) -> Array:
+        size = self.sizes(points)[0]
+        return self._points(count_of(points[0], size, self.null), size)
+
+    def _points(self, counts: Array | Index, size: Array) -> Array:
+        return self.points([score_of(counts, size, self.null)], [size])
+
+    def scales(self, claim: Claim, typical: Result) -> list[float]:
+        return [4.0]
+
+    def axes(self, claim: Claim, typical: Result) -> Axes:
+        # A search for a sample size visits many neighbouring n.
+        return replace(super().axes(claim, typical), reach=np.array([0.2, 0.2, 0.0]))
+
+    def exact(self, judge: Judge, sizes: Sizes, rough: bool) -> Rate | None:
+        size, belief = np.array(float(sizes[0])), self.truth.beliefs["proportion"]
+        low, high = likely_counts(belief, sizes[0])
+        counts = np.unique(np.linspace(low, high, min(high - low + 1, _COUNTS_AT_ONCE)).round())
+        while True:
+            points = self._points(counts, size)
+            verdicts = judge.verdicts(points)
+            if np.isnan(verdicts).any():
+                return None
+            kinds = verdicts * (2 + np.sign(judge.sides(points)))
+            changes = np.flatnonzero(np.diff(kinds))
+            between = [np.arange(counts[i] + 1, counts[i + 1]) for i in changes]
+            if not sum(map(len, between)):
+                break
+            counts = np.sort(np.concatenate([counts, *(b[:: len(b) // 200 + 1] for b in between)]))
+        cuts = [-math.inf, *(counts[changes] + 0.5).tolist(), math.inf]
+        pieces = [
+            ((start, end), kind - 2)
+            for start, end, kind in zip(cuts, cuts[1:], kinds[[*changes, -1]], strict=False)
+            if kind
+        ]
+        effects = Effects(belief, lambda chances: {"proportion": chances})
+        law = _Binomial(sizes[0])
+        probability, wrong_sign, misleading = regions.masses(judge, effects, law, pieces).tolist()
+        # The counts on either side of each boundary.
+        edges = [((cut - 1, cut + 1), 0.0) for cut in cuts[1:-1]]
+        tooth = regions.masses(replace(judge, claim=None), effects, law, edges)[0] / 2
+        return Rate(min(probability, 1.0), wrong_sign, misleading, regions.ERROR, tooth)
+
+
+@dataclass(frozen=True)
+class _Binomial:
+    size: int
+
+    def cdf(self, count: float, chances: Array) -> Array:
+        if not 0 < count < self.size:
+            return np.full(len(chances), float(count > 0))
+        return special.betaincc(math.ceil(count), self.size - math.floor(count), chances)
+
+    def landmarks(self, count: float) -> Array:
+        count = min(max(count, 0.5), self.size - 0.5)
+        chances = special.ndtr(np.array([-7.0, -4.5, -2, 0, 2, 4.5, 7]))
+        return special.betaincinv(math.ceil(count), self.size - math.floor(count), chances)

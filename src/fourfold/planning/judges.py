@@ -1,0 +1,101 @@
+"""One goal applied to simulated studies: is it reached, and is what it then says true?"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.inference.result import Result
+from fourfold.numerics.arrays import Array
+from fourfold.planning.criteria import Claim, Goal, Threshold
+from fourfold.planning.designs.base import Summarised
+from fourfold.planning.screen import Axes, Screen
+from fourfold.planning.truths import Values
+
+_MARGINS_KEPT = 20_000
+
+
+class Rate(NamedTuple):
+    """A goal's probability, and the parts of it in which the conclusion is false."""
+
+    probability: float
+    wrong_sign: float
+    misleading: float
+    error: float = 0.0
+    tooth: float = 0.0
+    """With counts, how far one count more or less at each boundary would move the probability."""
+
+
+def faults(claim: Claim | None, truths: Values, sides: Array) -> Array:
+    """Three rows, for studies that reach a goal: one, a wrong sign, and a misleading conclusion.
+
+    ``sides`` are the estimates less the claim's centre. A row is NaN if it has no meaning.
+    """
+    rows = np.full((3, len(sides)), np.nan)
+    rows[0] = 1
+    if claim is None or claim.rejects is None or claim.name not in truths:
+        return rows
+    true = truths[claim.name]
+    if claim.centre is not None:
+        rows[1] = claim.rejects & ((true - claim.centre) * sides < 0)
+    rows[2] = ((true >= claim.null[0]) & (true <= claim.null[1])) == claim.rejects
+    return rows
+
+
+@dataclass
+class Judge:
+    """Decides studies that are known by their statistics, as the public analysis would."""
+
+    design: Summarised
+    goal: Goal
+    claim: Claim | None
+    typical: Result
+    analyse: Callable[[tuple[float, ...]], Result]
+    _margins: dict[tuple[float, ...], float] = field(default_factory=dict)
+    _screens: dict[object, Screen] = field(default_factory=dict)
+
+    @cached_property
+    def axes(self) -> Axes | None:
+        return self.design.axes(self.claim, self.typical) if self.claim else None
+
+    def margin(self, point: Array) -> float:
+        """Positive where the goal is reached on either side, and NaN where the analysis fails."""
+        key = tuple(point.tolist())
+        if (margin := self._margins.get(key)) is None:
+            margin = self._measure(key)
+            if len(self._margins) > _MARGINS_KEPT:
+                self._margins.clear()
+            self._margins[key] = margin
+        return margin
+
+    def _measure(self, point: tuple[float, ...]) -> float:
+        try:
+            result = self.analyse(point)
+            if isinstance(self.goal, Threshold):
+                return min(max(self.goal.margin(result), -1e100), 1e100)
+            return 1.0 if self.goal(result) else -1.0
+        except Exception:
+            return math.nan
+
+    def sides(self, points: Array) -> Array:
+        if self.claim is None or self.claim.centre is None:
+            return np.zeros(points.shape[1:])
+        return self.design.estimate(self.claim.name, points) - self.claim.centre
+
+    def verdicts(self, points: Array, stage: object = None) -> Array:
+        """1 where the goal is reached, 0 where it is not, and NaN where the analysis fails.
+
+        Calls with the same ``stage`` should hold studies of about the same sizes.
+        """
+        if self.axes is None:
+            distinct, position = np.unique(points, axis=1, return_inverse=True)
+            margins = np.array([self.margin(point) for point in distinct.T])[position]
+        else:
+            margins = self._screens.setdefault(stage, Screen(self.margin, self.axes))(points)
+        verdicts = np.heaviside(margins, 0.0)
+        if self.claim and self.claim.direction:
+            verdicts *= self.claim.direction * self.sides(points) > 0
+        return verdicts
