@@ -90,7 +90,7 @@ def over_lines(
         latest, error = average(1), 0.0
         for order in () if rough or not others else _ORDERS[others]:
             earlier, latest = latest, average(order)
-            error = abs(latest[0] - earlier[0])
+            error = abs(float(latest[0] - earlier[0]))
             if order > 3 and not _SETTLED < error < _HOPELESS:
                 break
     except _Unanalysable:

@@ -116,7 +116,7 @@ class OneProportion(Summarised):
         # The counts on either side of each boundary.
         edges = [((cut - 1, cut + 1), 0.0) for cut in cuts[1:-1]]
         tooth = regions.masses(replace(judge, claim=None), effects, law, edges)[0] / 2
-        return Rate(min(probability, 1.0), wrong_sign, misleading, regions.ERROR, tooth)
+        return Rate(min(probability, 1.0), wrong_sign, misleading, regions.ERROR, float(tooth))
 
 
 @dataclass(frozen=True)
