@@ -87,8 +87,11 @@ def test_keywords_are_respelled(message, expected):
     assert for_command_line(message, ["--prior", "--prior-prob-null"]) == expected
 
 
-NAMES = """normal t beta uniform gamma lognormal halfnormal moment truncated mixture from_mode
-from_quantiles stats.gamma looks duration when hdi_width bf_null p_below""".split()
+NAMES = [
+    *("normal", "t", "beta", "uniform", "gamma", "lognormal", "halfnormal", "stats.gamma"),
+    *("moment", "truncated", "mixture", "from_mode", "from_quantiles"),
+    *("looks", "duration", "when", "hdi_width", "bf_null", "p_below"),
+]
 VALUES = st.recursive(
     st.sampled_from(["0", "1", "-1", "0.5", "20", "1e300", "1e-300", "inf", "d", "9" * 400, "''"]),
     lambda inner: st.one_of(

@@ -35,6 +35,8 @@ TRIALS = "A,49,615,67,624\nB,44,758,64,771\nC,102,832,126,850\n"
         ("g,y\n" + SIX + "Total,3\n", ["line 8", "'Total'", "skip=[8]"], {"skip": 8}, 6),
         ("g,y\n" + SIX + "\nMean,4.08\n", ["line 9", "'Mean'"], {"keep_totals": True}, 7),
         ("g,y\n" + SIX + ",24.5\n", ["line 8", "24.5", "sum"], {"skip": 8}, 6),
+        ("g,y\n" + SIX + ",4.08\n", ["line 8", "4.08", "mean"], {"skip": 8}, 6),
+        ("g,y\n" + SIX + "\nMax,7\n", ["line 9", "'Max'"], {"skip": 9}, 6),
         ("g,y\na,1\na,2\na Total,3\nb,4\n", ["line 4", "'a Total'"], {"skip": 4}, 3),
         ("s,a,b,c,d\nAspirin,195,2205,257,2245\n" + TRIALS, ["line 2", "sum"], {"skip": 2}, 3),
         ("g,y\n" + SIX + "a,1,5\n", ["Line 8", "more cells"], {"skip": 8}, 6),

@@ -1,6 +1,8 @@
 """The table of subcommands, and what happens around any of them."""
 
+import atexit
 import difflib
+import gc
 import io
 import os
 import sys
@@ -89,6 +91,10 @@ def build_app() -> App:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status: 0, or 2 for input that was refused."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        # The collector's sweeps over the objects of imported modules take a tenth of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # Results hold Greek letters and users' labels, whatever the locale.
         if isinstance(stream, io.TextIOWrapper):

@@ -58,6 +58,15 @@ def catheters() -> pd.DataFrame:
     return _load("catheters")
 
 
+def exercise_trials() -> pd.DataFrame:
+    """SIMULATED: depression scores in 12 trials of exercise (1) against a control (2).
+
+    Columns: ``study``, ``year``, ``weeks``, ``setting``, ``n1``, ``mean1``, ``sd1``, ``n2``,
+    ``mean2``, ``sd2``. No real patients are in it.
+    """
+    return _load("exercise_trials")
+
+
 def outliers() -> pd.DataFrame:
     """SIMULATED: scores with outliers in a drug group of 30 and a placebo group of 26.
 
@@ -88,7 +97,17 @@ def tooth_growth() -> pd.DataFrame:
     return _load("tooth_growth")
 
 
-_ALL = (anxiety_trial, attitude, bcg, beta_blockers, catheters, outliers, sleep, tooth_growth)
+_ALL = (
+    anxiety_trial,
+    attitude,
+    bcg,
+    beta_blockers,
+    catheters,
+    exercise_trials,
+    outliers,
+    sleep,
+    tooth_growth,
+)
 
 
 def catalogue() -> dict[str, str]:

@@ -62,6 +62,11 @@ def is_number(cell: Cell) -> bool:
     )
 
 
+def is_long_id(text: str) -> bool:
+    """Whether text has more digits than a float can keep apart."""
+    return len(text) > 15 and text.isdigit()
+
+
 def is_missing_number(text: str) -> bool:
     """Whether tidy text is one of the usual ways to say that a number is missing."""
     return _MISSING_NUMBER.fullmatch(text) is not None

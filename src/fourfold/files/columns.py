@@ -20,6 +20,7 @@ from fourfold.files.cells import (
     MISSING_LABELS,
     Cell,
     as_number,
+    is_long_id,
     is_missing_number,
     is_number,
     listed,
@@ -216,6 +217,8 @@ class Column:
             for text in texts
             if not (is_number(text) or is_missing_number(text) or text in self.missing)
         ]
+        if any(map(is_long_id, numbers)):
+            return False
         if any(map(_SEVERAL_ANSWERS.fullmatch, words)) or set(texts) & set(self.not_missing):
             return False
         return not words or 4 * len(words) < len(numbers) or len(words) == 1 < len(numbers)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +11,18 @@ from functools import cached_property
 from itertools import islice
 
 from fourfold.errors import InputError
-from fourfold.files.cells import Cell, is_missing_number, is_number, listed, name_key, tidy
+from fourfold.files.cells import (
+    Cell,
+    is_long_id,
+    is_missing_number,
+    is_number,
+    listed,
+    name_key,
+    tidy,
+)
 from fourfold.files.grid import Grid
+
+_QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
 
 
 @dataclass(frozen=True)
@@ -37,22 +48,31 @@ class Header:
         below = self.grid.head[self.row + 1 : self.row + 3]
         # Qualtrics puts the questions, and then their ids, under the names.
         for count, row in enumerate(below, start=1):
-            if any(str(cell).startswith(('{"ImportId"', "{'ImportId'")) for cell in row):
+            if _holds_import_ids(row):
                 return self.row + 1 + count
+        # Its workbooks and its older files have the questions alone.
+        if below and _QUALTRICS.intersection(zip(self.names, below[0], strict=False)):
+            return self.row + 2
         # A row of dashes only underlines the names.
         cells = [str(cell) for row in below[:1] for cell in row if cell != ""]
         underlined = len(cells) > 1 and not "".join(cells).strip("-=:")
-        return self.row + 1 + underlined
+        # Single dashes may also be the answers "negative".
+        is_wide = any(len(cell) > 1 for cell in cells)
+        return self.row + 1 + (underlined and (is_wide or bool(+self._balance(self.row + 2))))
+
+    def _balance(self, start: int) -> Counter[int]:
+        return _number_balance(self.grid.head[start:])
 
     @cached_property
     def word_columns(self) -> set[int]:
-        """The columns whose first cells are mostly words."""
-        balance = _number_balance(self.grid.head[self.start :])
-        return {column for column, excess in balance.items() if excess < 0}
+        """The columns whose first cells are mostly words, or ids too long for a number."""
+        first = [cell for row in self.grid.head[self.start :][:3] for cell in enumerate(row)]
+        ids = {column for column, cell in first if is_long_id(str(cell))}
+        return ids | set(-self._balance(self.start))
 
     @property
     def has_numbers(self) -> bool:
-        return any(excess > 1 for excess in _number_balance(self.grid.head[self.start :]).values())
+        return any(excess > 1 for excess in self._balance(self.start).values())
 
     def holds(self, wanted: Sequence[str]) -> bool:
         return set(map(name_key, wanted)) <= set(map(name_key, self.names))
@@ -73,7 +93,7 @@ class Header:
         return places[0]
 
     def lacks(self, wanted: Sequence[str]) -> InputError:
-        absent = [name for name in wanted if not self.holds([name])]
+        absent = [name for name in dict.fromkeys(wanted) if not self.holds([name])]
         names = [name for name in self.names if name]
         close = difflib.get_close_matches(absent[0], names, n=1)
         sheet = f" of sheet {self.grid.sheet!r}" if self.grid.sheet else ""
@@ -153,7 +173,7 @@ def _number_balance(rows: Sequence[Sequence[Cell]]) -> Counter[int]:
 def _likeliest_row(grid: Grid) -> int:
     """The row above the data that names most of the table's columns."""
     rows = _filled_rows(grid)
-    rows = {place: row for place, row in rows.items() if str(row[0])[:2] != "# "} or rows
+    notes = {place for place, row in rows.items() if re.search("^# |:$", str(row[0]))}
     used = Counter(column for row in rows.values() for column, c in enumerate(row) if c != "")
     columns = sorted(c for c, count in used.items() if 2 * count >= max(used.values()))
     # The first column does not count: a title fills it, and row names leave its header empty.
@@ -176,8 +196,9 @@ def _likeliest_row(grid: Grid) -> int:
     # A row whose labels come again further down is data, even with its numbers missing.
     below = {cell for place in wide if place >= data for cell in enumerate(rows[place]) if cell[1]}
     above = [place for place in above if below.isdisjoint(enumerate(rows[place]))]
+    above = [place for place in above if place not in notes] or above[-1:]
     if not above or (len(used) == 1 and any(has_number(p) for p in wide if p < data)):
-        return wide[0]
+        return next((place for place in wide if place not in notes), wide[0])
     widest = [place for place in above if coverage(place) == max(map(coverage, above))]
     # An empty line sets notes apart from the table.
     set_apart = [
@@ -187,4 +208,10 @@ def _likeliest_row(grid: Grid) -> int:
         and not any(grid.head[place - 1])
         and not any(cell and is_missing_number(str(cell)) for cell in rows[place])
     ]
-    return (set_apart or widest[:1])[-1]
+    # One row of words under the names is a row of units. Several are notes, and the names follow.
+    is_last = len(widest) > 2 and not any(_holds_import_ids(rows[place]) for place in above)
+    return widest[-1] if is_last else (set_apart or widest[:1])[-1]
+
+
+def _holds_import_ids(row: Sequence[Cell]) -> bool:
+    return any(str(cell).startswith(('{"ImportId"', "{'ImportId'")) for cell in row)

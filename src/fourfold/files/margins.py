@@ -18,6 +18,7 @@ _MOST_NOTES = 50
 _FOOT_ROWS = 10
 # Subtotals are a habit of tables that people read. Longer ones are checked at the foot alone.
 _MOST_ROWS_SEARCHED = 2000
+_PROSE = re.compile(r"^[#`*]|: | .* ")
 _TOTAL = r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|gesamt|summe)"
 _ASIDE = r"(?: ?\(.*\))?:?"
 _TOTAL_LABEL = re.compile(rf"{_TOTAL}{_ASIDE}", re.IGNORECASE)
@@ -26,12 +27,18 @@ _FOOT_LABEL = re.compile(
     rf"(?:{_TOTAL}|sum|overall|pooled|mean|average|median|sd|mittelwert|moyenne){_ASIDE}",
     re.IGNORECASE,
 )
+# These may be names too, so they count only below an empty line.
+_SUMMARY_LABEL = re.compile(
+    r"(?:n|m|count|min(?:imum)?|max(?:imum)?|avg|st\.? ?d(?:ev)?\.?|sem?|var(?:iance)?):?",
+    re.IGNORECASE,
+)
 
 
 def notes_below(cells: pd.DataFrame, width: int) -> list[str]:
     """The text of the last rows, as far up as they are notes and not data.
 
-    A note holds no number, fills at most half of the table's width, and repeats no label.
+    A note holds no number, fills at most half of the table's width, and repeats no label. A lone
+    word or two is taken for the id of a row without values, unless prose follows it.
     """
     notes: list[str] = []
     end = len(cells)
@@ -40,14 +47,18 @@ def notes_below(cells: pd.DataFrame, width: int) -> list[str]:
         if not row or any(is_number(text) or is_missing_number(text) for text in row.values()):
             break
         text = " ".join(row.values())
-        set_apart = cells.index[place] - cells.index[place - 1] > 1 or not re.match(r"\w", text)
-        if 2 * len(row) > width and not set_apart:
+        if 2 * len(row) > width and not (_is_set_apart(cells.index, place) or text[0] in "#`*"):
             break
         above = cells.iloc[:place]
         if any((above[column] == cells[column].iloc[place]).any() for column in row):
             break
         notes.append(text)
-    return notes
+    is_apart = width > 1 and notes and _is_set_apart(cells.index, end - len(notes))
+    return notes if is_apart or any(map(_PROSE.search, notes)) else []
+
+
+def _is_set_apart(lines: pd.Index[int], place: int) -> bool:
+    return place > 0 and lines[place] - lines[place - 1] > 1
 
 
 def total_rows(columns: Sequence[Column]) -> dict[int, str]:
@@ -57,7 +68,7 @@ def total_rows(columns: Sequence[Column]) -> dict[int, str]:
     numeric = [column for column in columns if is_short or column.cells.dtype.kind in "fiu"]
     if is_short:
         found |= _pooled(numeric)
-    found |= _closing_sum(numeric)
+    found |= _closing_row(numeric)
     for column in columns:
         if column.cells.dtype.kind not in "fiu":
             found |= _labelled(column, is_short)
@@ -68,11 +79,15 @@ def _labelled(column: Column, is_short: bool) -> dict[int, str]:
     cells = column.cells if is_short else column.cells.iloc[-_FOOT_ROWS:]
     texts = {line: tidy(str(cell)) for line, cell in zip(cells.index, cells, strict=True)}
     labels, foot = set(texts.values()), cells.index[-_FOOT_ROWS:]
+    gap = next((foot[i] for i in range(len(foot)) if _is_set_apart(foot, i)), math.inf)
     found = {}
     for line, text in texts.items():
         group = _GROUP_TOTAL_LABEL.fullmatch(text)
         # A "Total" that comes again and again is a level, such as the name of a scale.
-        is_total = (_FOOT_LABEL if line in foot else _TOTAL_LABEL).fullmatch(text) and (
+        is_label = (_FOOT_LABEL if line in foot else _TOTAL_LABEL).fullmatch(text) or (
+            line >= gap and _SUMMARY_LABEL.fullmatch(text)
+        )
+        is_total = is_label and (
             text.lower().startswith("sub") or (column.cells == cells[line]).sum() == 1
         )
         if is_total or (group and (group[1] or group[2]) in labels):
@@ -80,18 +95,35 @@ def _labelled(column: Column, is_short: bool) -> dict[int, str]:
     return found
 
 
-def _closing_sum(columns: Sequence[Column]) -> dict[int, str]:
-    """The last row, if each of its numbers is the sum of those above it."""
+def _closing_row(columns: Sequence[Column]) -> dict[int, str]:
+    """The last row, if each of its numbers is the sum, or each the mean, of those above it."""
     filled = [column for column in columns if np.isfinite(column.parsed[0][-1])]
-    for column in filled:
-        above, last = column.parsed[0][:-1].astype(float), column.parsed[0][-1]
-        with np.errstate(over="ignore", invalid="ignore"):
-            if not math.isclose(np.nansum(above), last, rel_tol=1e-9):
-                return {}
-        # A few small counts add up by chance.
-        if np.count_nonzero(np.nan_to_num(above)) < 4 or (last == int(last) and abs(last) < 20):
-            return {}
-    return {c.cells.index[-1]: _sum_of(c, -1, "above") for c in filled[:1]}
+    for summary, test in (("sum", _is_sum), ("mean", _is_mean)):
+        pairs = ((column.parsed[0][:-1], float(column.parsed[0][-1])) for column in filled)
+        with np.errstate(all="ignore"):
+            if filled and all(len(above) > 3 and test(above, last) for above, last in pairs):
+                return {filled[0].cells.index[-1]: _sign(filled[0], -1, summary, "above")}
+    return {}
+
+
+def _is_sum(above: NDArray[np.float64], last: float) -> bool:
+    # A few small counts add up by chance.
+    return (
+        not (last.is_integer() and abs(last) < 20)
+        and math.isclose(np.nansum(above, dtype=float), last, rel_tol=1e-9)
+        and np.count_nonzero(np.nan_to_num(above)) > 3
+    )
+
+
+def _is_mean(above: NDArray[np.float64], last: float) -> bool:
+    # Any value may lie near the mean, but only the mean has more decimals than all the others.
+    decimals = next((places for places in range(7) if round(last, places) == last), 7)
+    present = above[np.isfinite(above)] if decimals else above[:0]
+    return (
+        len(present) > 3
+        and abs(present.mean() - last) <= 0.5 * 10**-decimals
+        and np.array_equal(present.round(decimals - 1), present)
+    )
 
 
 def _pooled(columns: Sequence[Column]) -> dict[int, str]:
@@ -121,7 +153,7 @@ def _pooled(columns: Sequence[Column]) -> dict[int, str]:
             stands_out = end - row > 2 and (rows[0] & ~rows[1:].any(axis=0)).sum() > 2
             if stands_out or math.prod(sums) > 10_000 * tries:
                 column, place = sums[max(sums)], row if step == 1 else -1 - row
-                found[column.cells.index[place]] = _sum_of(column, place, side)
+                found[column.cells.index[place]] = _sign(column, place, "sum", side)
     return found
 
 
@@ -139,5 +171,6 @@ def _runs(counts: NDArray[np.int64]) -> list[tuple[int, int]]:
     ]
 
 
-def _sum_of(column: Column, place: int, side: str) -> str:
-    return f"{tidy(column.parsed[0][place])} in column {column.name!r} is the sum of rows {side} it"
+def _sign(column: Column, place: int, summary: str, side: str) -> str:
+    value = tidy(column.parsed[0][place])
+    return f"{value} in column {column.name!r} is the {summary} of rows {side} it"

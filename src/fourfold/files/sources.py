@@ -28,6 +28,8 @@ def open_grids(
     data = _load(path)
     if not data or data.isspace():
         raise InputError("The file is empty. Export it again.")
+    if data.startswith(b"\x1f\x8b"):
+        raise InputError("The file is compressed, or is one of R's own. Save the table as CSV.")
     # Each kind's library is imported only for its own files.
     if data.startswith(_WORKBOOK_STARTS):
         from fourfold.files.workbooks import workbook_grids
