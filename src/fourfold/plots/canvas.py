@@ -85,6 +85,10 @@ class Canvas:
         self._axes.append(ax)
         return ax
 
+    @property
+    def height(self) -> float:
+        return self._figure.get_figheight()
+
     def finish(self) -> Figure:
         for ax in self._axes:
             labels.plain_numbers(ax)

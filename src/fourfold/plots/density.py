@@ -1,8 +1,9 @@
 """The posterior panel: density, mode, HDI, ROPE and prior."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,6 +15,7 @@ from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range
 from fourfold.numerics.scales import LOG
 from fourfold.plots import labels, look
+from fourfold.present import numbers
 from fourfold.priors.base import Prior
 
 _POINTS = 201
@@ -26,20 +28,33 @@ def is_ratio(posterior: Posterior | None) -> bool:
     return getattr(posterior, "scale", None) == LOG
 
 
-def view_of(posterior: Posterior, also: Iterable[float | None] = ()) -> Range:
-    """Limits that hold the HDI, some of each tail, and whichever other values are near."""
+def axis_name(parameter: Parameter) -> str:
+    named = parameter.name.replace("_", " ").casefold() in parameter.label.casefold()
+    label = labels.shorten(parameter.label, 110)
+    return label if named and len(parameter.name) > 2 else f"{parameter.name}: {label}"
+
+
+def view_of(
+    posterior: Posterior, also: Iterable[float | None] = (), needed: Sequence[float] = ()
+) -> Range:
+    """Limits that hold the HDI, some of each tail, ``needed``, and any of ``also`` that is near."""
     forth, back = (LOG.working, LOG.natural) if is_ratio(posterior) else (np.asarray, np.asarray)
     hdi = posterior.hdi()
     low, high = forth([hdi.low, hdi.high])
     floor, first, last, ceiling = forth(posterior.ppf([0, 5e-4, 1 - 5e-4, 1]))
     reach = 0.5 * (high - low)
     low, high = min(low, max(first, low - reach)), max(high, min(last, high + reach))
+    held = forth(needed)[np.isfinite(forth(needed))]
+    margin = 0.04 * np.ptp([low, high, *held])
+    low, high = np.min([low, *(held - margin)]), np.max([high, *(held + margin)])
     span = high - low
     others = forth([value for value in also if value is not None])
     near = others[(others > low - _NEARBY * span) & (others < high + _NEARBY * span)]
     low, high = np.min([low, *(near - 0.08 * span)]), np.max([high, *(near + 0.08 * span)])
-    low = floor if low - floor < 0.3 * span else low
-    high = ceiling if ceiling - high < 0.3 * span else high
+    # A prior can end the posterior short of values that must be seen.
+    wanted = np.concatenate([held, near])
+    low = floor if low - floor < 0.3 * span and (wanted >= floor).all() else low
+    high = ceiling if ceiling - high < 0.3 * span and (wanted <= ceiling).all() else high
     left, right = back([low, high]).tolist()
     return left, right
 
@@ -90,7 +105,8 @@ def draw_posterior(
     if rope:
         look.mark_rope(ax, *rope)
     ax.set_xlabel(posterior.name)
-    ax.set_title(posterior_words(posterior))
+    mode, level = numbers.point(posterior.mode, hdi), numbers.level(posterior.level)
+    ax.set_title(f"mode {mode}, {level} HDI {labels.unbroken(numbers.interval(hdi))}")
 
 
 def draw_parameter(
@@ -108,9 +124,9 @@ def draw_parameter(
         prior=parameter.prior if prior else None,
         view=view,
     )
-    ax.set_xlabel(parameter.label)
-    if parameter.rope:
-        ax.set_title(f"{ax.get_title()}\n{rope_words(parameter)}")
+    ax.set_xlabel(axis_name(parameter))
+    if rope := parameter.rope:
+        ax.set_title(f"{ax.get_title()}\n{numbers.percent(rope.mass)} in the ROPE: {rope.decision}")
 
 
 def draw_interval(
@@ -126,26 +142,15 @@ def draw_interval(
             if is_open:
                 ax.plot(end, y, arrow, color=colour, clip_on=False)
     if point is not None and math.isfinite(point):
-        ax.plot(point, y, "o", color=colour, markerfacecolor="white", markeredgewidth=1.3)
+        ax.plot(point, y, "o", color=colour, mfc="white", mew=1.3, clip_on=False)
 
 
-def explain(ax: Axes, reason: str) -> None:
+def explain(ax: Axes, words: str, colour: str = look.GREY) -> None:
     """Words in place of a picture."""
     ax.set_axis_off()
-    text = labels.shorten(reason, 300)
-    ax.text(0.5, 0.5, text, ha="center", va="center", color=look.GREY, transform=ax.transAxes)
-    ax.texts[-1].set_in_layout(False)
+    place: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
+    ax.text(0.5, 0.5, words, color=colour, in_layout=False, **place)
 
 
 def _density(distribution: Posterior | Prior, log: bool, x: Array) -> Array:
-    return np.nan_to_num(distribution.pdf(x), posinf=np.inf) * (x if log else 1)
-
-
-def posterior_words(posterior: Posterior) -> str:
-    hdi = " and ".join(f"[{p.low:.3g}, {p.high:.3g}]" for p in posterior.hdi().pieces)
-    return f"mode {posterior.mode:.3g}, {100 * posterior.level:g}% HDI {hdi}"
-
-
-def rope_words(parameter: Parameter) -> str:
-    assert parameter.rope
-    return f"{parameter.rope.mass:.1%} in the ROPE: {parameter.rope.decision}"
+    return distribution.pdf(x) * (x if log else 1)

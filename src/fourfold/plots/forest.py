@@ -69,7 +69,7 @@ def own_scale_axis(ax: Axes, result: MetaResult, repeat: bool = False) -> None:
         decades = 10.0 ** np.arange(-8, 9)[:, None]
         choices = [np.ravel(decades * heads) for heads in _RATIO_TICKS]
         choices += [np.ravel(decades[::2]), np.ravel(decades[::4])]
-        ticks = next((t for t in choices if ((t > low) & (t < high)).sum() <= 6), choices[-1])
+        ticks = next((t for t in choices if ((t > low) & (t < high)).sum() <= 7), choices[-1])
     ticks = ticks[(ticks > low) & (ticks < high)]
     top = ax.secondary_xaxis("top")
     names = [f"{tick:.6g}".replace("-", "−") for tick in ticks.round(12) + 0.0]
@@ -159,10 +159,11 @@ def _markers(
 def _figures(ax: Axes, posteriors: Sequence[Posterior], places: Array) -> None:
     """Modes and HDIs down the right side, all to the same number of decimals."""
     narrowest = np.quantile([posterior.hdi().width for posterior in posteriors], 0.2)
+    precision = float(min(10 * narrowest, max(narrowest, 5)))
     for posterior, place in zip(posteriors, places, strict=True):
         hdi = posterior.hdi()
         values = (posterior.mode, hdi.low, hdi.high)
-        mode, low, high = (numbers.number(value, 10 * float(narrowest)) for value in values)
+        mode, low, high = (numbers.number(value, precision) for value in values)
         ax.annotate(
             f"{mode} [{low}, {high}]".replace("-", "−"),
             (1, place),

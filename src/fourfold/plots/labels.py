@@ -1,6 +1,7 @@
 """Text that fits: wrapped, shortened or thinned until nothing overlaps."""
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 from itertools import pairwise
@@ -20,7 +21,10 @@ from matplotlib.ticker import (
 )
 
 from fourfold.plots.look import SMALL
+from fourfold.present.numbers import from_log
 
+_GLUE = "\N{NO-BREAK SPACE}"
+_LOG_TEN = math.log(10)
 _ROUND_STEPS = (1, 2, 2.5, 5, 10)
 _LOG_HEADS = ((10, (1, 1.5, 2, 3, 5, 7)), (150, (1, 2, 5)), (2000, (1, 3)))
 """The ticks within each decade, for views that span less than a ratio."""
@@ -28,11 +32,18 @@ _LOG_HEADS = ((10, (1, 1.5, 2, 3, 5, 7)), (150, (1, 2, 5)), (2000, (1, 3)))
 
 def shorten(label: object, length: int = 60) -> str:
     """One line, cut in the middle, since long labels often differ only at the end."""
-    words = " ".join("".join(c if c.isprintable() else " " for c in str(label)).split())
+    words = "".join(c if c.isprintable() or c == _GLUE else " " for c in str(label))
+    words = re.sub(" +", " ", words).strip()
     if len(words) <= length:
         return words
     tail = max(length // 3, 1)
     return f"{words[: length - tail - 1]}…{words[-tail:]}"
+
+
+def unbroken(numbers: str) -> str:
+    """Numbers with true minus signs, and no line break inside an interval or an equation."""
+    glued = re.sub(r"(?<=\d,) (?=[-\d])|(?<=[=~]) | (?=[=~])", _GLUE, numbers)
+    return re.sub(r"(?<![\w.])-(?=\d|inf)", "−", glued)
 
 
 def wrap(label: object, width: int = 26, lines: int = 2) -> str:
@@ -89,6 +100,31 @@ def plain_numbers(ax: Axes) -> None:
             axis.set_major_formatter(FuncFormatter(_plain))
 
 
+def round_ticks(low: float, high: float, log: bool = False) -> dict[float, str]:
+    """A few round values in a range, with their text."""
+    if log:
+        ticks = _log_ticks(low, high)
+    else:
+        ticks = list(MaxNLocator(6, steps=_ROUND_STEPS).tick_values(low, high))
+    texts = {float(tick): _plain(tick) for tick in ticks if low <= tick <= high}
+    stride = math.ceil(sum(len(text) + 2 for text in texts.values()) / 40)
+    return dict(list(texts.items())[:: max(stride, 1)])
+
+
+def bayes_factor_ticks(axis: Axis) -> None:
+    """Ticks for an axis of log Bayes factors, which may be too large to exponentiate."""
+    low, high = sorted(axis.get_view_interval() / _LOG_TEN)
+    if high - low < 4.5:
+        heads = (1, 3) if high - low > 1.3 else (1, 1.5, 2, 3, 5)
+        powers = range(max(math.floor(min(abs(low), abs(high)) * (low * high > 0)) - 1, 0), 10**15)
+        sizes = [power + math.log10(head) for power in powers[:7] for head in heads]
+        ticks = sorted({sign * size for size in sizes for sign in (-1, 1)})
+    else:
+        ticks = list(MaxNLocator(5, integer=True).tick_values(low, high))
+    axis.set_major_locator(FixedLocator([t * _LOG_TEN for t in ticks if low <= t <= high]))
+    axis.set_major_formatter(FuncFormatter(_ratio))
+
+
 def fit(ax: Axes) -> None:
     """Fit an axes' text to the room that the layout gave it."""
     if not ax.axison:
@@ -111,6 +147,12 @@ def fit(ax: Axes) -> None:
 def _plain(value: float, _: Any = None) -> str:
     digits = f"{value:.12g}" if 1e-4 <= abs(value) < 1e12 else f"{value:.6g}"
     return digits.replace("e-0", "e-").replace("e+", "e").replace("-", "−")
+
+
+def _ratio(log_value: float, _: Any = None) -> str:
+    size = from_log(abs(log_value)).replace(".0e", "e")
+    size = size if "e" in size else f"{float(size):g}"
+    return f"1/{size}" if log_value < 0 else size
 
 
 def _log_ticks(low: float, high: float) -> list[float]:
@@ -141,7 +183,7 @@ def _collide(axis: Axis) -> bool:
     low, high = sorted(axis.get_view_interval())
     pairs = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=False)
     boxes = [text.get_window_extent() for at, text in pairs if low <= at <= high]
-    return any(left.x1 + 5 > right.x0 for left, right in pairwise(boxes))
+    return any(left.x1 + 8 > right.x0 for left, right in pairwise(boxes))
 
 
 def _part_ticks(axis: Axis) -> None:
@@ -153,7 +195,7 @@ def _part_ticks(axis: Axis) -> None:
             locator.set_params(nbins=bins, min_n_ticks=min(bins, 2))
     elif _collide(axis):
         places, names = axis.get_majorticklocs(), [t.get_text() for t in axis.get_ticklabels()]
-        if getattr(axis.get_major_formatter(), "func", None) is _plain:
+        if getattr(axis.get_major_formatter(), "func", None) in (_plain, _ratio):
             while _collide(axis):
                 axis.set_major_locator(FixedLocator((places := places[::2]).tolist()))
             return

@@ -1,21 +1,76 @@
 """The plots that every result has."""
 
+from collections.abc import Sequence
+
+from fourfold.errors import InputError
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
-from fourfold.plots import labels
+from fourfold.plots import labels, look, views
 from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import draw_parameter
-from fourfold.plots.dispatch import Kind
+from fourfold.plots.cells import cells
+from fourfold.plots.data import data
+from fourfold.plots.density import draw_interval, draw_parameter
+from fourfold.plots.dispatch import Kind, kinds
+from fourfold.present import numbers
 
 
 def posterior(result: Result, canvas: Canvas, parameter: str | None = None) -> None:
-    own_posterior(result[parameter] if parameter else result.main, canvas)
+    """One posterior against its prior."""
+    with_one = (each for each in result.parameters if each.posterior)
+    own_posterior(result[parameter] if parameter else next(with_one, result.main), canvas)
 
 
 def own_posterior(parameter: Parameter, canvas: Canvas) -> None:
+    if parameter.posterior is None:
+        raise InputError(f"There is no posterior to draw: {parameter.why_not('posterior')}.")
     ax = canvas.panel()
     draw_parameter(ax, parameter, prior=True)
     labels.legend(ax, 4)
 
 
-KINDS = {Result: {"posterior": Kind(posterior)}, Parameter: {"posterior": Kind(own_posterior)}}
+def intervals(result: Result, canvas: Canvas, parameters: Sequence[str] | None = None) -> None:
+    """The CI and HDI of many parameters, each on its own axis, since their units differ."""
+    names = [parameters] if isinstance(parameters, str) else parameters or result.names
+    shown = [each for each in map(result.__getitem__, names) if each.estimate or each.posterior]
+    if not shown:
+        raise InputError(f"There are no intervals to draw: {result.main.why_not('posterior')}.")
+    axes = canvas.panels(len(shown), 1, (look.NARROW + 1, 0.5 + 0.62 * len(shown)))
+    for ax, each in zip(axes, shown, strict=True):
+        if each.null is not None:
+            look.mark_null(ax, each.null)
+        if each.posterior:
+            draw_interval(ax, 0.2, each.posterior.hdi(), each.posterior.mode)
+        if each.estimate:
+            draw_interval(ax, -0.2, each.estimate.ci, each.estimate.value, look.FREQUENTIST)
+        if each.settings.rope:
+            look.mark_rope(ax, *each.settings.rope)
+        labels.label_rows(ax, [each.name])
+    views.interval_key(axes[-1], numbers.level(result.main.settings.level))
+
+
+def sensitivity(result: Result, canvas: Canvas) -> None:
+    _follow_up(result.sensitivity(), canvas)
+
+
+def check(result: Result, canvas: Canvas) -> None:
+    _follow_up(result.check(), canvas)
+
+
+def sequence(result: Result, canvas: Canvas) -> None:
+    _follow_up(result.sequence(every=max(result.steps // 200, 1)), canvas)
+
+
+def _follow_up(view: object, canvas: Canvas) -> None:
+    kind = next(iter(kinds(view).values()), None)
+    if kind is None:
+        raise InputError(f"A {type(view).__name__} has no plot. Print it, or use to_frame().")
+    kind.draw(view, canvas)
+
+
+KINDS = {
+    Result: {
+        draw.__name__: Kind(draw)
+        for draw in (cells, data, posterior, intervals, sensitivity, check, sequence)
+    },
+    Parameter: {"posterior": Kind(own_posterior)},
+}

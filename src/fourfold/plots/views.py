@@ -1,3 +1,245 @@
-"""Plots of follow-up analyses."""
+"""Plots of follow-up analyses: comparisons, sequences, checks and intentions."""
 
-KINDS: dict[type, object] = {}
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from fourfold.errors import InputError
+from fourfold.inference.check import Band, Check
+from fourfold.inference.comparison import Comparison
+from fourfold.inference.sensitivity import Sensitivity
+from fourfold.inference.sequence import Sequence
+from fourfold.inference.side_by_side import Intentions
+from fourfold.numerics.arrays import Array
+from fourfold.plots import labels, look, sensitivity
+from fourfold.plots.canvas import Canvas
+from fourfold.plots.density import axis_name, draw_interval, is_ratio, trace, view_of
+from fourfold.plots.dispatch import Kind
+from fourfold.present import numbers
+from fourfold.priors.base import spell_number
+
+_MOST_GROUPS = 12
+_MOST_STATISTICS = 48
+
+
+def comparison(view: Comparison, canvas: Canvas) -> None:
+    height = max(3.0, 1.2 + 0.42 * len(view.hypotheses))
+    left, right = canvas.panels(1, 2, (look.WIDE, height))
+    _probabilities(left, view)
+    _averaged(right, view)
+
+
+def probabilities(view: Comparison, canvas: Canvas) -> None:
+    _probabilities(canvas.panel((look.NARROW, 1.2 + 0.42 * len(view.hypotheses))), view)
+
+
+def averaged(view: Comparison, canvas: Canvas) -> None:
+    _averaged(canvas.panel(), view)
+
+
+def _probabilities(ax: Axes, view: Comparison) -> None:
+    rows, after = np.arange(len(view.hypotheses)), list(view.probability.values())
+    before = list(view.prior_probability.values())
+    ax.barh(rows - 0.22, before, 0.2, color=look.PALE, label="before the data")
+    bars = ax.barh(rows + 0.1, after, 0.4, color=look.BAYESIAN, label="after")
+    for bar, chance in zip(bars, after, strict=True):
+        inside = chance > 0.6
+        ax.annotate(
+            numbers.probability(chance),
+            (chance, bar.get_y() + 0.2),
+            (-3 if inside else 3, 0),
+            textcoords="offset points",
+            ha="right" if inside else "left",
+            va="center",
+            color="white" if inside else look.INK,
+            fontsize=look.SMALL,
+        )
+    labels.label_rows(ax, list(view.hypotheses), 20)
+    ax.set(xlim=(0, 1), xlabel="probability")
+    labels.legend(ax)
+
+
+def _averaged(ax: Axes, view: Comparison) -> None:
+    posterior, log = view.posterior, is_ratio(view.posterior.slab)
+    ax.set_xscale("log" if log else "linear")
+    if posterior.slab:
+        limits = view_of(posterior.slab, needed=list(posterior.spikes))
+        x, y = trace(posterior.slab, limits, log)
+        # A density has no common unit with a spike, so its peak stands for its probability.
+        y *= posterior.slab_probability / y.max()
+        ax.fill_between(x, y, color=look.BAYESIAN, alpha=0.25, linewidth=0)
+        rest = f"spread out: {numbers.probability(posterior.slab_probability)}"
+        ax.plot(x, y, color=look.BAYESIAN, label=rest)
+    for index, (value, chance) in enumerate(posterior.spikes.items()):
+        ax.plot(
+            [value, value],
+            [0, chance],
+            color=look.INK,
+            marker=look.MARKERS[index % len(look.MARKERS)],
+            markevery=[1],
+            clip_on=False,
+            label=f"exactly {spell_number(value)}: {numbers.probability(chance)}" * (index < 6),
+        )
+    ax.set(ylim=(0, None), xlabel=axis_name(view.parameter), title="Averaged over the hypotheses")
+    look.hide_y_axis(ax)
+    labels.legend(ax, 2)
+
+
+def sequence(view: Sequence, canvas: Canvas) -> None:
+    steps = view.to_frame().dropna(axis="columns", how="all")
+    parts = [name for name in ("log_bf10", "mode") if name in steps]
+    if not parts:
+        raise InputError("This sequence has no Bayes factors or posteriors to draw.")
+    axes = canvas.panels(len(parts), 1, (look.NARROW + 0.6, 1.0 + 1.7 * len(parts)), sharex=True)
+    marker = "o" if len(steps) < 25 else ""
+    for ax, part in zip(axes, parts, strict=True):
+        ax.plot(steps["n"], steps[part], color=look.BAYESIAN, marker=marker, markersize=3)
+        if view.stopped_at is not None:
+            stop = f"the rule stops at n = {view.stopped_at}"
+            ax.axvline(view.stopped_at, color=look.INK, linestyle="--", linewidth=1, label=stop)
+        ax.locator_params(axis="x", integer=True)
+    if "log_bf10" in parts:
+        sensitivity.evidence_axis(axes[0], steps["log_bf10"].to_numpy(float))
+    if "mode" in parts:
+        _running_hdi(axes[-1], view, *steps[["n", "hdi_low", "hdi_high"]].to_numpy(float).T)
+    axes[0].set_title(axis_name(view.parameter))
+    axes[-1].set_xlabel("n in each group" if len(view.parameter.sizes) > 1 else "n")
+    labels.legend(axes[-1])
+
+
+def _running_hdi(ax: Axes, view: Sequence, n: Array, low: Array, high: Array) -> None:
+    parameter = view.parameter
+    key = f"{numbers.level(parameter.settings.level)} HDI"
+    # The first few intervals are so wide that they would flatten all the rest.
+    late = slice(min(len(n) // 8, 4), None)
+    ax.update_datalim(np.column_stack([np.tile(n[late], 2), np.append(low[late], high[late])]))
+    if parameter.null is not None:
+        ax.axhline(parameter.null, color=look.INK, linewidth=0.8, linestyle=":")
+    ax.autoscale_view()
+    bottom, top = ax.get_ylim()
+    ax.fill_between(n, low, high, color=look.BAYESIAN, alpha=0.25, linewidth=0, label=key)
+    if rope := parameter.settings.rope:
+        ends = np.clip(rope, bottom, top)
+        ax.axhspan(*ends, color=look.ROPE, alpha=0.25, linewidth=0, zorder=0, label="ROPE")
+    ax.set(ylim=(bottom, top), ylabel=parameter.name)
+
+
+def quantiles(view: Check, canvas: Canvas) -> None:
+    """Each group's sorted values against the model's. Counts and outcomes have no such picture."""
+    bands = {name: band for name, band in view.bands.items() if len(set(band.observed)) > 2}
+    if not bands:
+        statistics(view, canvas)
+        return
+    misfitting = {found.group for found in view.misfits}
+    names = sorted(bands, key=lambda name: len(bands) > _MOST_GROUPS and name not in misfitting)
+    names = names[:_MOST_GROUPS]
+    columns = len(names) if len(names) < 3 else 2 if len(names) == 4 else 3
+    rows = math.ceil(len(names) / columns)
+    size = look.WIDE if columns > 1 else look.NARROW, 0.5 + (2.6 if rows == 1 else 2.0) * rows
+    axes = canvas.panels(rows, columns, size)
+    for ax, name in zip(axes, names, strict=False):
+        _band(ax, name, bands[name])
+    for ax in axes[len(names) :]:
+        ax.set_axis_off()
+    labels.legend(axes[(rows - 1) * columns])
+
+
+def _band(ax: Axes, name: str, band: Band) -> None:
+    ax.fill_between(
+        band.median,
+        band.low,
+        band.high,
+        color=look.BAYESIAN,
+        alpha=0.25,
+        lw=0,
+        label="95% of simulated",
+    )
+    ax.plot(band.median, band.median, color=look.BAYESIAN, linewidth=1)
+    ax.plot(band.median, band.observed, "o", color=look.INK, markersize=2.5, label="observed")
+    ax.set(title=labels.shorten(name), xlabel="expected, in order", ylabel="observed, in order")
+
+
+def statistics(view: Check, canvas: Canvas) -> None:
+    """Each statistic against its own central 95%, so that all fit on one axis."""
+    kept = sorted(view.discrepancies, key=lambda found: found.p)[:_MOST_STATISTICS]
+    shown = [found for found in view.discrepancies if found in kept]
+    ax = canvas.panel((look.NARROW + 0.6, 1.1 + 0.22 * len(shown)))
+    ax.axvspan(-1, 1, color=look.BAYESIAN, alpha=0.2, linewidth=0)
+    for row, found in enumerate(shown):
+        middle, reach = (found.low + found.high) / 2, (found.high - found.low) / 2
+        away = found.observed - middle
+        place = away / reach if reach > 1e-9 * abs(middle) else np.sign(away) * 3 * (found.p < 1)
+        misfit = found in view.misfits
+        marker = ">" if place > 2.9 else "<" if place < -2.9 else "D" if misfit else "o"
+        colour = look.VERMILION if misfit else look.INK
+        ax.plot(np.clip(place, -2.9, 2.9), row, marker, color=colour)
+    several = len(view.bands) > 1
+    names = [f"{labels.shorten(f.group, 18)}: " * several + f.statistic for f in shown]
+    labels.label_rows(ax, names, 42, 1)
+    ax.set_xticks([-1, 1], ["2.5%", "97.5%"])
+    ax.set(xlim=(-3, 3), xlabel="the data, among simulated data")
+    if len(shown) < len(view.discrepancies):
+        ax.set_title(f"The {len(shown)} least expected of {len(view.discrepancies)}")
+
+
+def intentions(view: Intentions, canvas: Canvas) -> None:
+    each, first = view.parameters, next(iter(view.parameters.values()))
+    ax = canvas.panel((look.NARROW + 1.2, 1.2 + 0.55 * len(each)))
+    names = []
+    for row, (name, parameter) in enumerate(each.items()):
+        if parameter.posterior:
+            draw_interval(ax, row + 0.14, parameter.posterior.hdi(), parameter.posterior.mode)
+        if parameter.estimate:
+            estimate = parameter.estimate
+            draw_interval(ax, row - 0.14, estimate.ci, estimate.value, look.FREQUENTIST)
+        found = [f"p = {numbers.p_value(parameter.test.log_p)}"] if parameter.test else []
+        if parameter.evidence:
+            found.append(f"BF10 = {numbers.from_log(parameter.evidence.log_bf10)}")
+        names.append(f"{labels.wrap(name)}\n{', '.join(found)}")
+    if first.null is not None:
+        look.mark_null(ax, first.null)
+    labels.label_rows(ax, names)
+    ax.set_yticks(range(len(names)), names)
+    ax.set_xlabel(axis_name(first))
+    interval_key(ax, numbers.level(first.settings.level))
+
+
+def interval_key(ax: Axes, level: str) -> None:
+    ax.plot([], [], color=look.FREQUENTIST, linewidth=2.5, label=f"{level} CI (upper)")
+    ax.plot([], [], color=look.BAYESIAN, linewidth=2.5, label=f"{level} HDI (lower)")
+    labels.legend(ax)
+
+
+KINDS = {
+    Comparison: {
+        "comparison": Kind(comparison),
+        "probabilities": Kind(probabilities, "Each hypothesis before and after the data."),
+        "posterior": Kind(
+            averaged,
+            "The posterior averaged over the hypotheses. A spike is as high as its probability, "
+            "and the curve peaks at the probability of all the rest.",
+        ),
+    },
+    Sensitivity: {
+        "sensitivity": Kind(sensitivity.overview),
+        "scale": Kind(
+            sensitivity.scale,
+            "The Bayes factor if the prior were narrower or wider. Above 1 it favours H1.",
+        ),
+    },
+    Sequence: {
+        "sequence": Kind(sequence, "The Bayes factor, mode and HDI as the observations came in.")
+    },
+    Check: {
+        "quantiles": Kind(quantiles),
+        "statistics": Kind(
+            statistics,
+            "Features of the data, against the band that holds 95% of data sets simulated from "
+            "the posterior. A point far outside it is something that the model does not reproduce.",
+        ),
+    },
+    Intentions: {
+        "intentions": Kind(intentions, "The CI moves with the intention, and the HDI does not.")
+    },
+}

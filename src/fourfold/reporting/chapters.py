@@ -1,0 +1,196 @@
+"""What the report says of one result, follow-up analysis or plan."""
+
+import base64
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import fourfold
+from fourfold.errors import InputError
+from fourfold.inference.check import Check
+from fourfold.inference.result import Result
+from fourfold.inference.sequence import Sequence
+from fourfold.inference.view import Row, View
+from fourfold.plots.data import FEWEST_POOLED
+from fourfold.plots.dispatch import kinds, plot
+from fourfold.plots.saving import image
+from fourfold.present import layout
+from fourfold.reporting.beliefs import quantities
+from fourfold.reporting.provenance import fingerprint
+
+_MOST_POSTERIORS = 8
+_MOST_ROWS = 500
+_VALUES_SIMULATED = 10_000_000
+_PIXELS_PER_INCH = 112
+
+
+class Picture(NamedTuple):
+    source: str
+    width: int
+    height: int
+    description: str
+    caption: str
+
+
+class Table(NamedTuple):
+    text: layout.TextTable
+    omitted: int
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    pictures: list[Picture] = field(default_factory=list)
+    table: Table | None = None
+    sentences: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    opening: list[Section]
+    closing: list[Section] = field(default_factory=list)
+    cells: layout.Cells | None = None
+    subject: str = ""
+    assumptions: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    beliefs: list[dict[str, Any]] = field(default_factory=list)
+    paragraphs: dict[str, str] = field(default_factory=dict)
+    references: tuple[str, ...] = ()
+    call: str | None = None
+    fingerprint: str | None = None
+
+
+def chapter(subject: Result | View) -> Chapter:
+    return _of_result(subject) if isinstance(subject, Result) else _of_view(subject)
+
+
+def _of_result(result: Result) -> Chapter:
+    main = result.main
+    described = [*result.details, *filter(None, [layout.dropped(result)])]
+    others = Section(
+        "The other quantities",
+        table=_table(layout.other_parameters(result, main)),
+        sentences=layout.other_statements(result, main),
+    )
+    further = result.tables().items()
+    sections = [
+        others,
+        *(Section(title, table=_table(layout.frame_rows(frame))) for title, frame in further),
+        Section("In pictures", _captioned(result, but="data")),
+        Section("Prior and posterior", _posteriors(result)),
+        _follow_up("Sensitivity to the prior", result.sensitivity),
+        _follow_up("Does the model fit?", lambda: result.check(_runs(result))),
+    ]
+    caption = kinds(result)["data"].caption
+    return Chapter(
+        result.title,
+        [Section("The data", _pictures(result, "data", caption), sentences=described)],
+        [each for each in sections if each.pictures or each.table or each.sentences],
+        layout.cells(main),
+        main.label,
+        layout.assumptions(main),
+        layout.notes(result, main),
+        quantities(result),
+        {"Methods": _methods(result), "Results": result.text()},
+        result.references,
+        result.call and str(result.call),
+        fingerprint(result),
+    )
+
+
+def _of_view(view: View) -> Chapter:
+    call, method = getattr(view, "call", None), getattr(view, "method", "")
+    return Chapter(
+        view.title,
+        [_view_section("", view)],
+        paragraphs={"Methods": method} if method else {},
+        references=getattr(view, "references", ()),
+        call=call and str(call),
+    )
+
+
+def _view_section(title: str, view: View) -> Section:
+    view = _without_raw_values(view)
+    return Section(title, _captioned(view), _table(view.shown_rows()), view.remarks())
+
+
+def _without_raw_values(view: View) -> View:
+    if isinstance(view, Sequence):
+        # One step's change in the estimate would give away that step's observation.
+        kept: list[Row] = []
+        for step in reversed(view.steps):
+            room: Any = kept[-1]["n"] if kept else float("inf")
+            if FEWEST_POOLED <= step["n"] <= room - FEWEST_POOLED:  # type: ignore[operator]
+                kept.append(step)
+        return replace(view, steps=tuple(kept[::-1]) or view.steps[-1:])
+    if isinstance(view, Check):
+        # So would the mean, SD and skew of three or four values.
+        few = {name for name, band in view.bands.items() if 2 < len(band.observed) < FEWEST_POOLED}
+        safe = (
+            d for d in view.discrepancies if d.group not in few or d.statistic in ("mean", "SD")
+        )
+        return replace(view, discrepancies=tuple(safe))
+    return view
+
+
+def _follow_up(title: str, make: Callable[[], View]) -> Section:
+    try:
+        return _view_section(title, make())
+    except InputError as refusal:
+        return Section(title, sentences=[f"Not available for this analysis: {refusal}"])
+
+
+def _runs(result: Result) -> int:
+    return min(max(_VALUES_SIMULATED // (result.n or 1), 100), 1000) if result.data else 1000
+
+
+def _methods(result: Result) -> str:
+    stated = layout.assumptions(result.main)
+    if result.evidence:
+        stated.append(f"The prior probability of H0 was {result.evidence.prior_prob_null:.10g}.")
+    software = f"The analysis was run in fourfold {fourfold.__version__}."
+    return " ".join(filter(None, [result.method, *stated, software]))
+
+
+def _table(rows: list[Row]) -> Table | None:
+    if not rows:
+        return None
+    return Table(layout.text_table(rows[:_MOST_ROWS]), max(len(rows) - _MOST_ROWS, 0))
+
+
+def _posteriors(result: Result) -> list[Picture]:
+    shown = [each for each in result.parameters[:_MOST_POSTERIORS] if each.posterior]
+    size = (3.4, 2.9) if len(shown) > 1 else None
+    return _joined(_pictures(each, "posterior", "", size=size) for each in shown)
+
+
+def _captioned(subject: object, but: str = "") -> list[Picture]:
+    listed = kinds(subject).items()
+    return _joined(
+        _pictures(subject, name, kind.caption)
+        for name, kind in listed
+        if kind.caption and name != but
+    )
+
+
+def _joined(lists: Iterable[list[Picture]]) -> list[Picture]:
+    return [picture for pictures in lists for picture in pictures]
+
+
+def _pictures(subject: object, kind: str, caption: str, **options: Any) -> list[Picture]:
+    """The one picture, or none if that kind does not apply."""
+    with suppress(InputError), warnings.catch_warnings():
+        # The browser sets the text, in fonts that cover more scripts than ours.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = plot(subject, kind, **options)
+        encoded = base64.b64encode(image(figure, "svg", dpi=150, live_text=True)).decode()
+        width, height = (round(inches * _PIXELS_PER_INCH) for inches in figure.get_size_inches())
+        words = [text for ax in figure.axes for text in (ax.get_xlabel(), ax.get_title()) if text]
+        description = f"Plot of the {kind}: {'; '.join(words)}"
+        return [
+            Picture(f"data:image/svg+xml;base64,{encoded}", width, height, description, caption)
+        ]
+    return []

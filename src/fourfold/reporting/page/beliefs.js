@@ -1,0 +1,114 @@
+"use strict";
+
+// Every number here was worked out in Python. This script only picks among them.
+
+function position(frame, value) {
+  const onAxis = frame.log ? (x) => Math.log(Math.max(x, 0)) : (x) => x;
+  const [low, high] = frame.view.map(onAxis);
+  return (onAxis(value) - low) / (high - low);
+}
+
+function cumulative({ at, cdf }, place) {
+  const next = at.findIndex((node) => node >= place);
+  if (next < 0) return 1;
+  if (next === 0) return place < at[0] ? 0 : cdf[0];
+  const share = (place - at[next - 1]) / (at[next] - at[next - 1]);
+  return cdf[next - 1] + share * (cdf[next] - cdf[next - 1]);
+}
+
+function decide(pieces, low, high) {
+  if (pieces.every(([from, to]) => low <= from && to <= high)) {
+    return "accept: the HDI is inside the ROPE";
+  }
+  if (pieces.every(([from, to]) => to < low || from > high)) {
+    return "reject: the HDI is outside the ROPE";
+  }
+  return "undecided: the HDI is partly in the ROPE";
+}
+
+function percent(share) {
+  if (share < 0.001) return "under 0.1%";
+  return share > 0.999 ? "over 99.9%" : `${(100 * share).toFixed(1)}%`;
+}
+
+function wire(section) {
+  const quantities = JSON.parse(section.querySelector("script").textContent);
+  const form = section.querySelector("form");
+  const field = form.elements;
+  const shape = (name) => form.querySelector(`svg .${name}`);
+  const chosen = () => quantities[field.quantity.selectedIndex];
+
+  function showRope(frame, belief) {
+    const low = field.low.value === "" ? -Infinity : Number(field.low.value);
+    const high = field.high.value === "" ? Infinity : Number(field.high.value);
+    const given = Number.isFinite(low) || Number.isFinite(high);
+    const valid = given && low < high;
+    const [from, to] = [position(frame, low), position(frame, high)];
+    const advice = given ? "The ROPE needs its low end first." : "Give a ROPE for a decision.";
+    const mass = cumulative(belief, to) - cumulative(belief, from);
+    field.decision.value = valid ? decide(belief.hdi, low, high) : advice;
+    field.mass.value = valid ? `${percent(mass)} of the posterior is inside` : "";
+    const [left, right] = [from, to].map((place) => 1000 * Math.min(Math.max(place, 0), 1));
+    shape("rope").setAttribute("x", left);
+    shape("rope").setAttribute("width", valid ? right - left : 0);
+  }
+
+  function update() {
+    const quantity = chosen();
+    const belief = quantity.scales[field.scale.value];
+    field.factor.value = belief.factor;
+    field.scale.setAttribute("aria-valuetext", belief.factor);
+    if (belief.bf10) {
+      const after = belief.probNull[field.chance.value];
+      field.chanceText.value = quantity.chances[field.chance.value];
+      field.chance.setAttribute("aria-valuetext", field.chanceText.value);
+      field.bf10.value = belief.bf10;
+      field.probNull.value = /^[<>]/.test(after) ? after : `= ${after}`;
+      field.hypotheses.value = quantity.h0 && `H0: ${quantity.h0}. H1: ${belief.h1}.`;
+    }
+    if (quantity.frame) {
+      field.estimate.value = belief.estimate;
+      for (const name of ["curve", "shade", "prior"]) shape(name).setAttribute("d", belief[name]);
+      showRope(quantity.frame, belief);
+    }
+  }
+
+  function showAxis(frame) {
+    shape("null").setAttribute("d", frame.null === null ? "" : `M${1000 * frame.null},0V200`);
+    const ticks = frame.ticks.map(([place, text]) => {
+      const tick = document.createElement("span");
+      tick.textContent = text;
+      tick.style.left = `${100 * place}%`;
+      return tick;
+    });
+    form.querySelector(".ticks").replaceChildren(...ticks);
+  }
+
+  function restore() {
+    const quantity = chosen();
+    const shown = {
+      quantity: quantities.length > 1,
+      evidence: quantity.chances.length > 0,
+      scale: quantity.scales.length > 1,
+      posterior: Boolean(quantity.frame),
+      fixed: quantity.fixedPosterior,
+    };
+    for (const part of form.querySelectorAll("[data-part]")) part.hidden = !shown[part.dataset.part];
+    field.chance.max = quantity.chances.length - 1;
+    field.chance.value = quantity.chance;
+    field.scale.max = quantity.scales.length - 1;
+    field.scale.value = quantity.scale;
+    [field.low.value, field.high.value] = quantity.rope.map((end) => end ?? "");
+    if (quantity.frame) showAxis(quantity.frame);
+    update();
+  }
+
+  for (const quantity of quantities) field.quantity.add(new Option(quantity.name));
+  form.addEventListener("input", (event) => (event.target === field.quantity ? restore : update)());
+  form.addEventListener("submit", (event) => event.preventDefault());
+  field.restore.addEventListener("click", restore);
+  restore();
+  section.hidden = false;
+}
+
+document.querySelectorAll(".beliefs").forEach(wire);
