@@ -223,7 +223,7 @@ class RopeDecision(Threshold):
         if parameter.settings.rope is None:
             raise InputError(
                 f"The goal {self.label} needs a ROPE, and none is ever assumed. Give the analysis "
-                f'one: options={{"rope": {{"{parameter.name}": (low, high)}}}}.'
+                f'one among its options: rope={{"{parameter.name}": (low, high)}}.'
             )
         return parameter.settings.rope
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array
-from fourfold.planning.criteria import Claim, Goal, Threshold
+from fourfold.planning.criteria import Claim, Goal, Threshold, point_estimate
 from fourfold.planning.designs.base import Summarised
 from fourfold.planning.screen import Axes, Screen
 from fourfold.planning.truths import Values
@@ -81,9 +81,19 @@ class Judge:
             return math.nan
 
     def sides(self, points: Array) -> Array:
+        """Numbers with the sign of each estimate less the claim's centre."""
         if self.claim is None or self.claim.centre is None:
             return np.zeros(points.shape[1:])
-        return self.design.estimate(self.claim.name, points) - self.claim.centre
+        estimates = self.design.estimate(self.claim.name, points)
+        if estimates is not None:
+            return estimates - self.claim.centre
+        assert self.axes is not None
+        return self._screens.setdefault("sides", Screen(self._side, self.axes))(points)
+
+    def _side(self, point: Array) -> float:
+        assert self.claim is not None
+        parameter = self.analyse(tuple(point.tolist()))[self.claim.name]
+        return point_estimate(parameter) - (self.claim.centre or 0.0)
 
     def verdicts(self, points: Array, stage: object = None) -> Array:
         """1 where the goal is reached, 0 where it is not, and NaN where the analysis fails.
@@ -97,5 +107,6 @@ class Judge:
             margins = self._screens.setdefault(stage, Screen(self.margin, self.axes))(points)
         verdicts = np.heaviside(margins, 0.0)
         if self.claim and self.claim.direction:
-            verdicts *= self.claim.direction * self.sides(points) > 0
+            reached = verdicts == 1
+            verdicts[reached] = self.claim.direction * self.sides(points[:, reached]) > 0
         return verdicts

@@ -60,8 +60,8 @@ class Problem:
     @cached_property
     def focus(self) -> str | None:
         """The parameter whose estimates are compared with the truth."""
-        if not isinstance(self.typical, Result):
-            return None
+        if isinstance(self.design, Summarised) or not isinstance(self.typical, Result):
+            return self.design.focus
         known = self.design.truths(2, generator(None))
         named = [claim.name for claim in self.claims.values() if claim]
         candidates = [self.design.focus, *named, *self.typical.names]

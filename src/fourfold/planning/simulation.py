@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,10 @@ class Endings:
 
     look: Index
     reached: dict[Goal, np.typing.NDArray[np.bool_]]
-    estimates: dict[str, Array]
+    sides: dict[Goal, Array]
+    """Where a goal is reached, the sign of the estimate less the centre of its claim."""
+    estimates: Array
+    """Of the parameter in focus, and NaN where there is none."""
     failures: dict[int, str] = field(default_factory=dict)
 
 
@@ -97,7 +101,7 @@ class Job:
 
     def one_by_one(self, studies: Studies) -> Endings:
         """The plain loop: analyse each study at each look, until it stops."""
-        endings, stops = self._blank(studies), self.stops
+        endings, stops, focus = self._blank(studies), self.stops, self.problem.focus
         for run in range(len(studies.sizes)):
             try:
                 for look in range(len(self.schedule.looks)):
@@ -106,15 +110,21 @@ class Job:
                     if any(part(result) for part in stops):
                         break
                 verdicts = {part: part(result) for part in endings.reached}
-                estimates = {name: point_estimate(result[name]) for name in endings.estimates}
+                sides = {part: self._side(part, result) for part in verdicts if verdicts[part]}
+                estimate = point_estimate(result[focus]) if focus else math.nan
             except Exception as error:
                 endings.failures[run] = _reason(error)
                 continue
-            for part, verdict in verdicts.items():
-                endings.reached[part][run] = verdict
-            for name, estimate in estimates.items():
-                endings.estimates[name][run] = estimate
+            endings.estimates[run] = estimate
+            for part, side in sides.items():
+                endings.reached[part][run], endings.sides[part][run] = True, side
         return endings
+
+    def _side(self, part: Goal, result: Any) -> float:
+        claim = self.problem.claims[part]
+        if claim is None or claim.centre is None:
+            return 0.0
+        return float(np.sign(point_estimate(result[claim.name]) - claim.centre))
 
     def screened(self, studies: Studies) -> Endings:
         """The same endings, for all studies and a stretch of looks at a time."""
@@ -135,9 +145,11 @@ class Job:
             verdicts = {part: judge.verdicts(last, stage) for part, judge in judges.items()}
             sound = np.isfinite([last[-1], *verdicts.values()]).all(axis=0)
             for part, verdict in verdicts.items():
-                endings.reached[part][runs] = sound & (verdict == 1)
-            for name, estimates in endings.estimates.items():
-                estimates[runs[sound]] = design.estimate(name, last[:, sound])
+                reached = sound & (verdict == 1)
+                endings.reached[part][runs] = reached
+                endings.sides[part][runs[reached]] = np.sign(judges[part].sides(last[:, reached]))
+            if self.problem.focus:
+                endings.estimates[runs[sound]] = design.estimate(self.problem.focus, last[:, sound])
             for run in runs[~sound].tolist():
                 endings.failures[run] = self._why_failed(studies, run, endings.look[run])
             if not len(going):
@@ -147,12 +159,13 @@ class Job:
     def _stages(self) -> list[tuple[object, slice]]:
         """Stretches of looks over which n at most doubles, each with a name for its sizes."""
         sizes = [look[0] for look in self.schedule.looks]
-        stages, start = [], 0
+        stages: list[tuple[object, slice]] = []
+        start = 0
         for _, stretch in itertools.groupby(sizes, lambda n: int(math.log2(n / sizes[0]))):
             end = start + len(list(stretch))
             stages.append(((sizes[start], sizes[end - 1]), slice(start, end)))
             start = end
-        return stages  # type: ignore[return-value]
+        return stages
 
     def _why_failed(self, studies: Studies, run: int, look: int) -> str:
         try:
@@ -165,11 +178,11 @@ class Job:
 
     def _blank(self, studies: Studies) -> Endings:
         runs, claims = len(studies.sizes), self.problem.claims
-        signed = [claim.name for claim in claims.values() if claim and claim.centre is not None]
         return Endings(
             np.zeros(runs, dtype=np.intp),
             {part: np.zeros(runs, dtype=bool) for part in claims},
-            {name: np.full(runs, np.nan) for name in [*signed, self.problem.focus] if name},
+            {part: np.zeros(runs) for part in claims},
+            np.full(runs, np.nan),
         )
 
     def _tally(self, studies: Studies, endings: Endings) -> Tally:
@@ -177,14 +190,10 @@ class Job:
         counts, chosen = np.zeros((len(problem.goals), 3)), []
         for row, goal in zip(counts, problem.goals.values(), strict=True):
             for part in goal.parts:
-                claim, sides = problem.claims[part], np.zeros(runs)
-                if claim and claim.centre is not None:
-                    sides = endings.estimates[claim.name] - claim.centre
-                row += faults(claim, studies.truths, sides) @ endings.reached[part]
+                rows = faults(problem.claims[part], studies.truths, endings.sides[part])
+                row += rows @ endings.reached[part]
             chosen.append(np.any([endings.reached[part] for part in goal.parts], axis=0))
-        errors = np.full(runs, np.nan)
-        if problem.focus:
-            errors = endings.estimates[problem.focus] - studies.truths[problem.focus]
+        errors = endings.estimates - (studies.truths[problem.focus] if problem.focus else 0)
         known = np.isfinite(errors)
         powers = np.vander(errors[known], 3, increasing=True)
         final = studies.sizes[np.arange(runs), endings.look]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -13,11 +14,15 @@ from fourfold.inference.options import checked_number, checked_prior
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range
+from fourfold.priors.adapters import as_prior
 from fourfold.priors.base import Prior, generator, spell_number
+from fourfold.priors.derived import Transformed
 
 Belief = float | Prior
 Values = dict[str, Array]
 """Each quantity's true value in each of many studies."""
+
+META_ANALYSES = ("meta", "meta_means", "meta_binary")
 
 _CUTS = special.ndtr(np.array([-7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7.0]))
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
@@ -38,7 +43,7 @@ class Truth:
 
     @property
     def label(self) -> str:
-        if self.pilot:
+        if self.pilot and not self.source:
             return f"the posterior from earlier data ({self.pilot.title}, n = {self.pilot.n})"
         return self.source or ", ".join(
             f"{name} ~ {belief}"
@@ -47,12 +52,12 @@ class Truth:
             for name, belief in self.beliefs.items()
         )
 
-    def point(self, name: str, default: float) -> float | None:
-        """A quantity's value, or ``None`` if it is uncertain."""
-        if name not in self.names:
-            return default
-        belief = self.beliefs.get(name)
-        return belief if isinstance(belief, float) else None
+    def only(self, name: str) -> "Truth":
+        """The truth about a study's one parameter, as a value or a distribution."""
+        self.one_of(name)
+        if self.pilot is None:
+            return self
+        return Truth({name: as_prior(self.pilot[name].posterior)}, source=self.label)
 
     def draw(self, count: int, rng: np.random.Generator) -> Values:
         if self.pilot and self.pilot.joint:
@@ -76,7 +81,7 @@ class Truth:
 
 
 def read_truth(given: object, ranges: Mapping[str, Range], pilots: Iterable[str]) -> Truth:
-    """Check a truth against the quantities, and the kinds of earlier result, that a design takes."""
+    """Check a truth against the quantities, and the earlier results, that a design takes."""
     if isinstance(given, Result):
         if given.call and given.call.function not in (*pilots, "from_draws"):
             raise InputError(
@@ -84,7 +89,7 @@ def read_truth(given: object, ranges: Mapping[str, Range], pilots: Iterable[str]
                 f"study. Give a result of {' or '.join(pilots)}, or name the quantity: "
                 f'truth={{"{next(iter(ranges))}": result.posterior}}.'
             )
-        return Truth(pilot=given)
+        return _next_study(given, ranges) if "new_study" in given else Truth(pilot=given)
     beliefs: dict[str, Belief] = {}
     for name, value in as_mapping(given, next(iter(ranges), "effect")).items():
         if name not in ranges:
@@ -94,6 +99,31 @@ def read_truth(given: object, ranges: Mapping[str, Range], pilots: Iterable[str]
             )
         beliefs[name] = read_belief(value, name, ranges[name])
     return Truth(beliefs)
+
+
+def _next_study(earlier: Any, ranges: Mapping[str, Range]) -> Truth:
+    """What a meta-analysis predicts for one more study, under the names that its design uses."""
+    measure, columns = earlier.analysis.measure, earlier.data
+    effect = as_prior(earlier["new_study"].posterior)
+    beliefs: dict[str, Belief] = {}
+    more = ""
+    if measure.own_name == "correlation":
+        beliefs = {"rho": Transformed(effect, measure.own_scale, effect.label)}
+    elif "control_rate" in earlier:
+        control = as_prior(earlier["control_rate"].posterior)
+        beliefs, more = {"log_odds_ratio": effect, "proportion2": control}, ", at its control rate"
+    elif measure.label.startswith("standardised"):
+        beliefs = {"d": effect}
+    elif "sd1" in columns:
+        sd = float(np.median(np.hypot(columns["sd1"], columns["sd2"]))) / 2**0.5
+        beliefs, more = {"difference": effect, "sd": sd}, f", at their median SD of {sd:.4g}"
+    if not beliefs or not set(beliefs) <= set(ranges):
+        raise InputError(
+            f"truth is a meta-analysis of the {measure.label}, which does not describe this study "
+            f"in full. Name what it needs, from {', '.join(ranges)}, with "
+            'result["new_study"].posterior as the effect.'
+        )
+    return Truth(beliefs, source=f"what a meta-analysis of {earlier.n} studies predicts{more}")
 
 
 def as_mapping(given: object, example: str) -> Mapping[str, object]:

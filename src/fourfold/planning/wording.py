@@ -114,7 +114,7 @@ class Wording:
 
     def _analysis(self) -> str:
         if isinstance(self.typical, Result):
-            return self.typical.title
+            return self.design.title or self.typical.title
         return str(getattr(self.design.analysis, "__name__", "")).strip("<>") or "Own analysis"
 
     def _size(self) -> str:

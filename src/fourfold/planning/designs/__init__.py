@@ -17,6 +17,8 @@ _MODULES = {
     "regression": "regression",
     "anova": "trial",
     "meta": "meta",
+    "meta_means": "meta",
+    "meta_binary": "meta",
 }
 ANALYSES = tuple(_MODULES)
 
@@ -25,7 +27,7 @@ def design_for(request: Request) -> Design:
     name = getattr(request.analysis, "__name__", "")
     if not callable(request.analysis):
         raise InputError(
-            f"analysis must be a function, such as fourfold.two_means; got {request.analysis!r:.60}."
+            f"analysis must be a function, such as ff.two_means; got {request.analysis!r:.60}."
         )
     if request.simulate is not None:
         module = "custom"

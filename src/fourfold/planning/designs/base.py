@@ -59,14 +59,19 @@ class Design(ABC):
     least: int = 2
     unit: str = ""
     """What n counts, as in "per group"."""
+    title: str = ""
+    """The analysis's name, where that of a simulated result would not do."""
     remarks: tuple[str, ...] = ()
 
     largest: ClassVar[int]
     """Where a search for a sample size gives up, unless told otherwise."""
 
     def truths(self, count: int, rng: np.random.Generator) -> Values:
+        return self.completed(self.truth.draw(count, rng))
+
+    def completed(self, given: Values) -> Values:
         """The true values in each study, with those that follow from them."""
-        return self.truth.draw(count, rng)
+        return given
 
     @abstractmethod
     def simulate(self, sizes: Index, rng: np.random.Generator) -> Studies: ...
@@ -121,8 +126,8 @@ class Summarised(Design):
         """The public analysis of a study with these statistics."""
 
     @abstractmethod
-    def estimate(self, name: str, points: Array) -> Array:
-        """A parameter's frequentist estimate."""
+    def estimate(self, name: str, points: Array) -> Array | None:
+        """A parameter's frequentist estimate, if it has a closed form."""
 
     @abstractmethod
     def scales(self, claim: Claim, typical: Result) -> list[float]:

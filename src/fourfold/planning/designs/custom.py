@@ -35,7 +35,7 @@ def custom_design(request: Request) -> Design:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Custom(Observed):
-    """``make`` returns the analysis's argument, or a tuple of them, with rows in order of arrival."""
+    """``make`` returns the analysis's argument, or a tuple of them, in order of arrival."""
 
     make: Callable[..., Any]
 

@@ -20,7 +20,7 @@ from fourfold.planning.criteria import Claim, Goal, Width
 from fourfold.planning.designs.base import Design, Observed, Request, Sizes, Summarised, increments
 from fourfold.planning.judges import Judge, Rate
 from fourfold.planning.regions import SCORES, Effects, Line
-from fourfold.planning.truths import Values, read_truth
+from fourfold.planning.truths import META_ANALYSES, Values, read_truth
 
 _UNITLESS = ("d", "sd_ratio", "nu")
 _PILOTS = {1: ("mean", "paired_means", "from_t"), 2: ("two_means", "from_t")}
@@ -33,7 +33,7 @@ def means_design(request: Request) -> Design:
     ranges = {"d": REAL_LINE, raw: REAL_LINE, "sd": POSITIVE, "nu": POSITIVE}
     if groups == 2:
         ranges |= dict.fromkeys(("sd_ratio", "sd1", "sd2"), POSITIVE)
-    truth = read_truth(request.truth, ranges, _PILOTS[groups])
+    truth = read_truth(request.truth, ranges, _PILOTS[groups] + META_ANALYSES * (groups == 2))
     effect, names = truth.one_of(raw, "d"), set(truth.names)
     if (
         not truth.pilot
@@ -70,10 +70,7 @@ class Means(Design):
     """The name of the effect in the outcome's units."""
     null: float
 
-    def truths(self, count: int, rng: np.random.Generator) -> Values:
-        return self._completed(self.truth.draw(count, rng))
-
-    def _completed(self, given: Values) -> Values:
+    def completed(self, given: Values) -> Values:
         effect = given[str(self.focus)]
         sd, ratio = (given.get(name, np.ones_like(effect)) for name in ("sd", "sd_ratio"))
         if "sd1" in given:
@@ -209,12 +206,12 @@ class NormalMeans(Means, Summarised):
         return regions.over_lines(judge, effects, line, others, rough)
 
     def _from_d(self, d: Array) -> Values:
-        return self._completed({str(self.focus): d if self.focus == "d" else self.null + d})
+        return self.completed({str(self.focus): d if self.focus == "d" else self.null + d})
 
     def _from_focus(self, effects: Array) -> Values:
         beliefs = self.truth.beliefs.items()
         fixed = {name: np.full(len(effects), v) for name, v in beliefs if isinstance(v, float)}
-        return self._completed(fixed | {str(self.focus): effects})
+        return self.completed(fixed | {str(self.focus): effects})
 
 
 class _Law:

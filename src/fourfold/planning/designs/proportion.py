@@ -15,8 +15,7 @@ from fourfold.planning.designs.base import Design, Request, Sizes, Summarised, i
 from fourfold.planning.judges import Judge, Rate
 from fourfold.planning.regions import Effects
 from fourfold.planning.screen import Axes
-from fourfold.planning.truths import Belief, Truth, Values, quantiles, read_truth
-from fourfold.priors.adapters import as_prior
+from fourfold.planning.truths import Belief, Values, quantiles, read_truth
 
 _NEGLIGIBLE = np.array([1e-9, 1 - 1e-9])
 _COUNTS_AT_ONCE = 2000
@@ -24,29 +23,24 @@ _COUNTS_AT_ONCE = 2000
 
 def proportion_design(request: Request) -> Design:
     truth = read_truth(request.truth, {"proportion": (0.0, 1.0)}, ["proportion"])
-    truth.one_of("proportion")
-    if truth.pilot:
-        posterior = truth.pilot["proportion"].posterior
-        truth = Truth({"proportion": as_prior(posterior)}, source=truth.label)
     return OneProportion(
         analysis=request.analysis,
         options=request.options,
-        truth=truth,
+        truth=truth.only("proportion"),
         focus="proportion",
         least=1,
         null=checked_number("null", request.options.get("null", 0.5), (0, 1)),
     )
 
 
-def score_of(count: Array | Index, size: Array | Index, centre: float) -> Array:
-    """A count in standard errors from a proportion, on the scale where those do not vary."""
-    angle = np.arcsin(np.sqrt((count + 0.375) / (size + 0.75)))
-    return 2 * np.sqrt(size) * (angle - math.asin(math.sqrt(centre)))  # type: ignore[no-any-return]
+def angle_of(count: Array | Index, size: Array | Index) -> Array:
+    """A count on Anscombe's scale, where its standard error is 1/(2√size) at any rate."""
+    return np.arcsin(np.sqrt((count + 0.375) / (size + 0.75)))
 
 
-def count_of(score: Array, size: Array, centre: float) -> Array:
-    angle = np.clip(score / (2 * np.sqrt(size)) + math.asin(math.sqrt(centre)), 0, math.pi / 2)
-    return np.clip(np.rint(np.sin(angle) ** 2 * (size + 0.75) - 0.375), 0, size)  # type: ignore[no-any-return]
+def count_at(angle: Array, size: Array | Index) -> Array:
+    share = np.sin(np.clip(angle, 0, math.pi / 2)) ** 2
+    return np.clip(np.rint(share * (size + 0.75) - 0.375), 0, size)
 
 
 def likely_counts(belief: Belief, size: int) -> tuple[int, int]:
@@ -59,28 +53,36 @@ def likely_counts(belief: Belief, size: int) -> tuple[int, int]:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OneProportion(Summarised):
+    """The statistic is the count's distance from the null, in standard errors."""
+
     null: float
 
     discrete = True
 
     def statistics(self, truths: Values, sizes: Index, rng: np.random.Generator) -> list[Array]:
         counts = rng.binomial(increments(sizes)[..., 0], truths["proportion"][:, None])
-        return [score_of(counts.cumsum(axis=1), sizes[..., 0], self.null)]
+        return [self._score(counts.cumsum(axis=1), sizes[..., 0])]
 
     def result(self, statistics: list[float], sizes: Sizes) -> Result:
-        count = count_of(np.array(statistics[0]), np.array(sizes[0]), self.null)
+        count = self._count(np.array(statistics[0]), np.array(sizes[0]))
         return self.analysis(int(count), sizes[0], **self.options)  # type: ignore[no-any-return]
 
     def estimate(self, name: str, points: Array) -> Array:
         size = self.sizes(points)[0]
-        return count_of(points[0], size, self.null) / size  # type: ignore[no-any-return]
+        return self._count(points[0], size) / size  # type: ignore[no-any-return]
 
     def snap(self, points: Array) -> Array:
         size = self.sizes(points)[0]
-        return self._points(count_of(points[0], size, self.null), size)
+        return self._points(self._count(points[0], size), size)
+
+    def _score(self, count: Array | Index, size: Array | Index) -> Array:
+        return 2 * np.sqrt(size) * (angle_of(count, size) - math.asin(self.null**0.5))
+
+    def _count(self, score: Array, size: Array) -> Array:
+        return count_at(score / (2 * np.sqrt(size)) + math.asin(self.null**0.5), size)
 
     def _points(self, counts: Array | Index, size: Array) -> Array:
-        return self.points([score_of(counts, size, self.null)], [size])
+        return self.points([self._score(counts, size)], [size])
 
     def scales(self, claim: Claim, typical: Result) -> list[float]:
         return [4.0]
