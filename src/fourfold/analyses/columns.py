@@ -24,6 +24,8 @@ class Factor(NamedTuple):
     def index(self, level: object, name: str) -> int:
         """The code of a level that the user named."""
         wanted = label_of(level)
+        if wanted in self.labels:
+            return self.labels.index(wanted)
         matches = [i for i, label in enumerate(self.labels) if folded(label) == folded(wanted)]
         if not matches:
             raise InputError(f"{name} has no level {wanted!r}. It has {listed(self.labels)}.")
@@ -96,10 +98,12 @@ def factor(values: Any, name: str) -> Factor:
     order = [i for i in order if label_of(levels[i]).strip()]
     labels = tuple(label_of(levels[i]) for i in order)
     keys = Counter(map(folded, labels))
-    if clashes := [label for label in labels if keys[folded(label)] > 1]:
+    clashes = [label for label in labels if keys[folded(label)] > 1]
+    # Categories that were declared, such as the genotypes AA and Aa, differ on purpose.
+    if clashes and not isinstance(series.dtype, pd.CategoricalDtype):
         raise InputError(
             f"{name} has labels that differ only in case or spacing: {listed(clashes)}. Spell "
-            "each level one way."
+            "each level one way or, if they do differ, make the column categorical."
         )
     recode = np.full(len(levels) + 1, -1)
     recode[order] = np.arange(len(order))
@@ -108,10 +112,11 @@ def factor(values: Any, name: str) -> Factor:
 
 def left_out(data: Any = None, **counts: int) -> dict[str, int]:
     """What a file's reader left out, with the analysis's own counts: ``missing=`` and the like."""
-    found = Counter(getattr(data, "attrs", {}).get("left_out", {}))
-    for reason, count in counts.items():
-        found[MISSING if reason == "missing" else reason.replace("_", " ")] += int(count)
-    return dict(+found)
+    found = dict(getattr(data, "attrs", {}).get("left_out", {}))
+    for key, count in counts.items():
+        reason = MISSING if key == "missing" else key.replace("_", " ")
+        found[reason] = found.get(reason, 0) + int(count)
+    return {reason: count for reason, count in found.items() if count}
 
 
 def label_of(level: object) -> str:

@@ -159,17 +159,17 @@ def _summarised(values: Array, label: str, missing: int, size: float = 0.0) -> S
     if n < 2:
         dropped = f" once {missing} missing are dropped" if missing else ""
         raise InputError(f"{label} has too few values: {n}{dropped}. At least 2 are needed.")
-    size = size or _magnitude(values)
-    if size > _LARGEST or 0 < size < 1 / _LARGEST:
-        raise _too_extreme(label)
-    mean = float(values.sum()) / n
     drift = squares = 0.0
-    for start in range(0, n, _VALUES_AT_ONCE):
-        deviations = values[start : start + _VALUES_AT_ONCE] - mean
-        drift += float(deviations.sum())
-        squares += float(deviations @ deviations)
+    with np.errstate(all="ignore"):
+        mean = float(values.sum()) / n
+        for start in range(0, n, _VALUES_AT_ONCE):
+            deviations = values[start : start + _VALUES_AT_ONCE] - mean
+            drift += float(deviations.sum())
+            squares += float(deviations @ deviations)
     sd = math.sqrt(max(squares - drift * drift / n, 0) / (n - 1))
-    if sd <= 4 * EPSILON * size:
+    if not 1 / _LARGEST < abs(mean) + sd < _LARGEST and values.any():
+        raise _too_extreme(label)
+    if sd <= 4 * EPSILON * max(size, abs(mean)):
         raise InputError(
             f"{label} has no variance: all {n} values are {mean:.6g}. Nothing can be estimated "
             "about noise from values that do not vary."

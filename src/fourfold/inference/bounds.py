@@ -13,11 +13,13 @@ from fourfold.priors.families import Beta, Normal
 
 def best_value(variations: Variations) -> tuple[float, float]:
     """The best-fitting value under H1, on the link scale, and its log ratio to the null."""
-    known = variations.landmarks
-    # The likelihood may rise all the way to a bound, as it does for a count of zero.
-    reach = np.ptp(known) * np.array([0.5, 3, 30])
-    candidates = np.concatenate([known, known.min() - reach, known.max() + reach])
-    return _maximum(variations.log_ratio, np.unique(np.clip(candidates, *variations.allowed)), 8)
+    points = np.unique(np.clip(variations.landmarks, *variations.allowed))
+    if variations.log_ratio(points).argmax() in (0, len(points) - 1):
+        # The likelihood may rise all the way to a bound, as it does for a count of zero.
+        reach = np.ptp(variations.landmarks) * np.array([0.2, 1, 5, 30])
+        beyond = np.concatenate([points[0] - reach, points[-1] + reach])
+        points = np.union1d(points, np.clip(beyond, *variations.allowed))
+    return _maximum(variations.log_ratio, points, 8)
 
 
 def class_bounds(variations: Variations) -> dict[str, float]:

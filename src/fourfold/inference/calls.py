@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from numbers import Number
 from typing import Any, ParamSpec, TypeVar
 
-from fourfold.errors import InputError
+from fourfold.inference.options import Stopping
 from fourfold.inference.posterior import Posterior
 from fourfold.priors.adapters import as_prior
+from fourfold.priors.base import Prior
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_LONGEST_LIST = 4
+_NAMES = ("levels", "within", "covariates", "factors")
+_OPTIONS = ("prior", "alternative", "rope")
 
 
 @dataclass(frozen=True)
@@ -31,23 +33,25 @@ class Call:
 
 
 def recorded(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Make a public analysis note its call on the result."""
+    """Make a public analysis note its call on the result.
+
+    Distributions become priors on the way in, so that a result can be pickled whichever library
+    made them.
+    """
 
     @functools.wraps(function)
     def wrapper(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
+        for key in keywords.keys() & ("prior", "alternative"):
+            keywords[key] = _adapted(keywords[key], key)
         result = function(*arguments, **keywords)
         kept = tuple(map(_without_data, arguments))
-        options = {k: v if k in _OPTIONS else _without_data(v) for k, v in keywords.items()}
-        for key in _OPTIONS[:2]:
-            if key in options:
-                options[key] = _portable(options[key])
+        options = {
+            k: v if k in _OPTIONS else _without_data(v, k in _NAMES) for k, v in keywords.items()
+        }
         object.__setattr__(result, "call", Call(function.__name__, kept, options))
         return result
 
     return wrapper
-
-
-_OPTIONS = ("prior", "alternative", "rope")
 
 
 class _Shown(str):
@@ -57,33 +61,28 @@ class _Shown(str):
         return str(self)
 
 
-def _without_data(value: Any) -> Any:
+def _without_data(value: Any, named: bool = False) -> Any:
+    """Keep scalars, a pair of counts, and a keyword's list of names."""
     if isinstance(value, str | float | int | Number) or value is None:
         return value
     if isinstance(value, tuple | list):
-        names = all(isinstance(item, str) for item in value[:50]) and len(value) < 50
-        short = isinstance(value, tuple) and len(value) <= _LONGEST_LIST
-        return value if names or (short and all(map(_is_plain, value))) else _Shown("<data>")
+        counts = isinstance(value, tuple) and len(value) == 2 and all(type(v) is int for v in value)
+        if counts or (named and all(isinstance(item, str | int) for item in value)):
+            return value
     return _Shown("<data>") if hasattr(value, "__len__") or hasattr(value, "shape") else value
 
 
-def _is_plain(value: Any) -> bool:
-    return isinstance(value, str | Number)
-
-
-def _portable(value: Any) -> Any:
-    """A distribution as its label, which pickles whatever library made it."""
+def _adapted(value: Any, argument: str) -> Any:
     if isinstance(value, dict):
-        return {name: _portable(entry) for name, entry in value.items()}
-    if isinstance(value, str) or value is None:
-        return value
-    if isinstance(value, Posterior):
-        return _Shown(f"<earlier posterior of {value.name}>")
-    try:
-        return _Shown(f"<{as_prior(value).label}>")
-    except InputError:
-        return value
+        return {name: _adapted(entry, argument) for name, entry in value.items()}
+    return as_prior(value, argument) if hasattr(value, "logpdf") else value
 
 
 def _spelled(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{name!r}: {_spelled(entry)}' for name, entry in value.items())}}}"
+    if isinstance(value, Posterior):
+        return f"<earlier posterior of {value.name}>"
+    if isinstance(value, Prior | Stopping):
+        return f"<{value.label}>"
     return repr(value.item() if hasattr(value, "item") else value)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fourfold.errors import InputError
 from fourfold.inference.cells import Estimate, Evidence, Interval, Test
@@ -18,6 +18,8 @@ from fourfold.priors.base import Prior, spell_number
 from fourfold.priors.derived import Truncated
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from fourfold.inference.comparison import Comparison
     from fourfold.inference.sensitivity import Sensitivity
 
@@ -49,6 +51,8 @@ class Parameter:
     estimate_from: Callable[[], Estimate | None] | None = None
     evidence_from: Callable[[], Evidence | None] | None = None
     posterior_from: Callable[[], Posterior | None] | None = None
+    posterior_given: Callable[[Prior], Posterior] | None = None
+    """This parameter's posterior if ``shares`` had another prior."""
     statements: tuple[str, str] | None = None
     """H0 and H1 in words, where the Bayes factor is not of a point against a prior."""
     reasons: Mapping[str, str] = field(default_factory=dict)
@@ -185,6 +189,12 @@ class Parameter:
         from fourfold.inference.sensitivity import Sensitivity
 
         return Sensitivity.of(self)
+
+    def plot(self, kind: str | None = None, **options: Any) -> "Figure":
+        """A figure of this parameter alone."""
+        from fourfold.plots import plot
+
+        return plot(self, kind, **options)
 
     def __repr__(self) -> str:
         from fourfold.present.terminal import parameter_text

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -194,7 +194,7 @@ class Result:
         """A figure: the four cells unless another kind is named."""
         from fourfold.plots import plot
 
-        return cast("Figure", plot(self, kind, **options))
+        return plot(self, kind, **options)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page."""

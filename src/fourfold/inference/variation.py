@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.inference.curve import Curve, cauchy_form
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import REAL_LINE, Range, integrate_rows, intersect
+from fourfold.numerics.interpolation import evaluate_smooth
 from fourfold.numerics.scales import IDENTITY, LOG, Logit, Scale
 from fourfold.priors.base import Prior
 from fourfold.priors.derived import Transformed, Truncated, log_density_on
@@ -99,8 +100,8 @@ class Variations:
         finite = np.isfinite(working)
         logs = np.full(len(working), -np.inf)
         with np.errstate(all="ignore"):
-            logs[finite] = self.curve.log_likelihood(working[finite]) - self._at_null
-        return logs.reshape(linked.shape)
+            logs[finite] = evaluate_smooth(self.curve.log_likelihood, working[finite])
+        return logs.reshape(linked.shape) - self._at_null
 
     def anchor(self, prior: Prior) -> float:
         """The point about which a prior is stretched: the null if it starts there."""

@@ -1,7 +1,8 @@
 """What follow-up results share: a title, a table, some remarks and a plot."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, cast
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 from fourfold.inference.cells import Estimate, Evidence, Test
 from fourfold.inference.posterior import Posterior
@@ -47,7 +48,13 @@ class View(ABC):
     def plot(self, kind: str | None = None, **options: Any) -> "Figure":
         from fourfold.plots import plot
 
-        return cast("Figure", plot(self, kind, **options))
+        return plot(self, kind, **options)
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML page."""
+        from fourfold.reporting import report
+
+        report(self, path)
 
     def __repr__(self) -> str:
         from fourfold.present.terminal import view_text

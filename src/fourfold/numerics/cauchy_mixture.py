@@ -2,7 +2,7 @@
 
 A Cauchy is a normal whose variance g is inverse gamma, and given g the Bayes factor of a linear
 model has a closed form (Zellner & Siow, 1980; Rouder et al., 2009). In log g the integrand is
-analytic with a peak about one unit wide, so the trapezoid rule needs some 35 nodes.
+analytic with a peak about one unit wide, so the trapezoid rule needs some 25 nodes.
 """
 
 import math
@@ -13,12 +13,10 @@ import numpy as np
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.tails import log_t_cdf
 
-ERROR = 2e-8
+ERROR = 1e-7
 """A bound on the error of each log Bayes factor, apart from rounding."""
 
-_FIRST_NODE = -3.9
-_PAST_THE_PEAK = 9.5
-_VALUES_AT_ONCE = 30_000
+_VALUES_AT_ONCE = 25_000
 
 
 def log_bayes_factor(
@@ -36,20 +34,21 @@ def log_bayes_factor(
 
     ``sign`` makes a t test one-sided: +1 where t is on the side predicted, −1 where it is not.
     """
-    if isinstance(explained + df + prior_variance, float):
-        reach = explained * df / prior_variance
-        return _sum(explained, df, prior_variance, rank, sign, _rule(float(reach), rank))
-    columns = np.broadcast_arrays(explained, df, prior_variance, 1.0 if sign is None else sign)
-    flat = [column.ravel() for column in columns]
-    logs = np.empty(columns[0].size)
-    rows = _VALUES_AT_ONCE // 40
+    reach = (1 + explained * df) / prior_variance
+    if isinstance(reach, float):
+        return _sum(explained, df, prior_variance, rank, sign, *_rule(reach, rank))
+    columns = np.empty((4, *reach.shape))
+    columns[0], columns[1], columns[2] = explained, df, prior_variance
+    columns[3] = 1.0 if sign is None else sign
+    logs = np.empty(reach.size)
+    rows = _VALUES_AT_ONCE // 25
     for start in range(0, len(logs), rows):
-        explained, df, prior_variance, signs = (c[start : start + rows, None] for c in flat)
-        rule = _rule(float(np.max(explained * df / prior_variance)), rank)
-        logs[start : start + rows] = _sum(
-            explained, df, prior_variance, rank, None if sign is None else signs, rule
-        )
-    return logs.reshape(columns[0].shape)
+        block = slice(start, start + rows)
+        explained, df, prior_variance, signs = columns.reshape(4, -1)[:, block]
+        multiples, weights = _rule(float(reach.ravel()[block].max()), rank)
+        sides = None if sign is None else signs
+        logs[block] = _sum(explained, df, prior_variance, rank, sides, multiples[:, None], weights)
+    return logs.reshape(reach.shape)
 
 
 def _sum(
@@ -58,33 +57,39 @@ def _sum(
     prior_variance: float | Array,
     rank: int,
     sign: float | Array | None,
-    rule: tuple[Array, Array],
+    multiples: Array,
+    weights: Array,
 ) -> Array:
-    multiples, log_weights = rule
-    g = prior_variance * multiples
-    inflation = 1 + g
-    # The explained sum of squares that survives shrinkage, over all that is left.
-    kept = explained * g / (inflation + explained)
-    terms = (0.5 * (df + rank)) * np.log1p(kept) - (0.5 * rank) * np.log(inflation) + log_weights
+    """The nodes run along the first axis, so that each operation is one long loop."""
+    g = multiples * prior_variance
+    shrinkage = np.reciprocal(g + 1)
+    power = 0.5 * (df + rank)
+    # Each term is relative to the fit of an unshrunk effect, so none can overflow.
+    log_terms = np.log1p(shrinkage * explained)
+    log_terms *= -power
+    log_fit = power * np.log1p(explained)
+    if rank == 1 and sign is None:
+        return log_fit + np.log(weights @ (np.exp(log_terms) * np.sqrt(shrinkage)))
+    log_terms += 0.5 * rank * np.log(shrinkage)
     if sign is not None:
-        terms += log_t_cdf(sign * np.sqrt((df + 1) * kept), df + 1) + math.log(2)
-    if terms.ndim == 1:
-        return np.logaddexp.reduce(terms)  # type: ignore[no-any-return]
-    top = terms.max(axis=1)
-    terms -= top[:, None]
-    return top + np.log(np.exp(terms, out=terms).sum(axis=1))  # type: ignore[no-any-return]
+        t = np.sqrt((df + 1) * explained * g / (g + 1 + explained))
+        log_terms += log_t_cdf(sign * t, df + 1) + math.log(2)
+    top = log_terms.max(axis=0)
+    return log_fit + top + np.log(weights @ np.exp(log_terms - top))  # type: ignore[no-any-return]
 
 
 def _rule(reach: float, rank: int) -> tuple[Array, Array]:
-    """Nodes up to well past the peak, which lies below ``1 + reach`` times the prior variance."""
-    return _nodes(math.ceil(math.log1p(reach)), rank)
+    """Multiples of the prior variance, and their weights. The peak lies below ``1 + reach``."""
+    return _nodes(math.ceil(2 * math.log1p(reach)), rank)
 
 
 @lru_cache(maxsize=512)
-def _nodes(peak: int, rank: int) -> tuple[Array, Array]:
-    step = 1 / math.sqrt(4.4 + 0.85 * rank)
-    log_g = np.arange(_FIRST_NODE - math.log(rank), peak + _PAST_THE_PEAK, step)
-    log_weights = math.log(step / math.sqrt(2 * math.pi)) - 0.5 * (log_g + np.exp(-log_g))
-    # Beyond the last node the terms fall geometrically, and are summed in its weight.
-    log_weights[-1] -= math.log1p(-math.exp(-step * (rank + 1) / 2))
-    return np.exp(log_g), log_weights
+def _nodes(twice_peak: int, rank: int) -> tuple[Array, Array]:
+    step = 1 / math.sqrt(3.4 + 0.8 * rank)
+    bend = twice_peak / 2 + 3
+    even = np.arange(-3.4 - math.log(rank), bend + 2.9, step)
+    # Past the peak the terms fall only exponentially, so the nodes spread out exponentially too.
+    stretch = np.exp(even - bend)
+    log_g = even + stretch
+    density = np.exp(-0.5 * (log_g + np.exp(-log_g))) / math.sqrt(2 * math.pi)
+    return np.exp(log_g), density * step * (1 + stretch)

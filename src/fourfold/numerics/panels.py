@@ -67,30 +67,30 @@ def cover(log_density: RowLogDensity, edges: Array, support: tuple[float, float]
     A finite end of the support must be among the edges. Toward an infinite end, panels are added
     until the rest is negligible.
     """
-    count = len(edges)
     row, column = np.nonzero(edges[:, 1:] > edges[:, :-1])
     low, high = edges[row, column], edges[row, column + 1]
-    tails = [_Tail(edges, side) for side in (0, -1) if math.isinf(support[side])]
+    tails = _Tails(edges, support)
     kept = None
     with np.errstate(all="ignore"):
         for _ in range(_MOST_ROUNDS):
             panels = _evaluate(log_density, row, low, high)
-            for tail in tails:
-                tail.observe(panels)
+            tails.observe(panels)
             if kept is not None:
+                for index in np.flatnonzero(panels.high - panels.low <= _smallest_width(panels)):
+                    _close_pole(panels, index)
                 panels = Panels(*map(np.concatenate, zip(kept, panels, strict=True)))
-            log_total = _add_by_row(panels.row, panels.log_mass, count)
+            log_total = np.full(len(edges), -np.inf)
+            np.logaddexp.at(log_total, panels.row, panels.log_mass)
             rough = _needs_splitting(panels, log_total)
-            pending = [piece for tail in tails for piece in tail.extend(log_total)]
+            pending = tails.extend(log_total)
             if rough is not None:
                 pending.append(_split(panels.select(rough)))
             if not pending:
                 break
             kept = panels if rough is None else panels.select(~rough)
             row, low, high = map(np.concatenate, zip(*pending, strict=True))
-        log_error = _add_by_row(panels.row, panels.log_error, count)
-        for tail in tails:
-            log_error = np.logaddexp(log_error, tail.log_rest)
+        log_error = np.logaddexp(*tails.log_rest)
+        np.logaddexp.at(log_error, panels.row, panels.log_error)
         finite_total = np.maximum(log_total, -1e300)
         error = np.exp(log_error - finite_total)
     rounding = 32 * EPSILON * np.abs(finite_total)
@@ -100,12 +100,6 @@ def cover(log_density: RowLogDensity, edges: Array, support: tuple[float, float]
             "than floating-point numbers can resolve. Check the prior, or rescale the data."
         )
     return Covering(panels, log_total, error + np.where(log_total > -np.inf, rounding, 0))
-
-
-def _add_by_row(row: Index, log_terms: Array, count: int) -> Array:
-    totals = np.full(count, -np.inf)
-    np.logaddexp.at(totals, row, log_terms)
-    return totals
 
 
 def _nodes(low: Array, high: Array) -> Array:
@@ -142,8 +136,6 @@ def _needs_splitting(panels: Panels, log_total: Array) -> np.typing.NDArray[np.b
     width, smallest = panels.high - panels.low, _smallest_width(panels)
     noise = 30 * EPSILON * (np.abs(panels.log_mass) + smallest / (_RESOLUTION * width))
     rough &= panels.log_error > panels.log_mass + np.log(noise)
-    for index in np.flatnonzero(rough & (width <= smallest)):
-        _close_pole(panels, index)
     rough &= width > smallest
     return rough if rough.any() else None
 
@@ -157,7 +149,7 @@ def _close_pole(panels: Panels, index: int) -> None:
         distances, values = (high - nodes)[::-1], values[::-1]
     probes = [2, 6, ORDER - 1]
     exponents = 1 + np.diff(values[probes]) / np.diff(np.log(distances[probes]))
-    if (exponents > 0).all() and (exponents < 1).all():
+    if values[0] > values[1] + 0.01 and (exponents > 0).all() and (exponents < 1).all():
         log_height = values[-1] - math.log(exponents[1])
         panels.log_values[index] = log_height
         panels.log_mass[index] = log_height + math.log(high - low)
@@ -181,33 +173,34 @@ def _split(panels: Panels) -> tuple[Index, Array, Array]:
     return np.repeat(panels.row, _PIECES), cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
 
 
-class _Tail:
-    """How far each integral has been followed toward one infinite end, and what may be left."""
+class _Tails:
+    """How far each integral has been followed toward each infinite end, and what may be left."""
 
-    def __init__(self, edges: Array, side: int) -> None:
-        self.side = side
-        self.end = edges[:, side].copy()
-        self.anchor = edges[:, edges.shape[1] // 2]
-        self.anchor = np.where(self.anchor == self.end, edges[:, -1 - side], self.anchor)
-        self.log_rest = np.full(len(edges), -np.inf)
+    def __init__(self, edges: Array, support: tuple[float, float]) -> None:
+        self.sides = [side for side in (0, -1) if math.isinf(support[side])]
+        self.ends = edges.T[[0, -1]]
+        middle = edges[:, edges.shape[1] // 2]
+        self.anchors = np.where(self.ends == middle, self.ends[::-1], middle)
+        self.log_rest = np.full(self.ends.shape, -np.inf)
         self.steps = 1
 
     def observe(self, panels: Panels) -> None:
-        outermost = (panels.high if self.side else panels.low) == self.end[panels.row]
-        row = panels.row[outermost]
         # Enough for any tail that falls as fast as the power 1.2.
-        reach = 5 * np.abs(self.end - self.anchor)[row]
-        self.log_rest[row] = panels.log_values[outermost, self.side] + np.log(reach)
+        log_reach = np.log(5 * np.abs(self.ends - self.anchors))
+        for side in self.sides:
+            outermost = (panels.high if side else panels.low) == self.ends[side][panels.row]
+            row = panels.row[outermost]
+            self.log_rest[side][row] = panels.log_values[:, side][outermost] + log_reach[side][row]
 
     def extend(self, log_total: Array) -> list[tuple[Index, Array, Array]]:
         unfinished = self.log_rest > log_total + _LOG_TAIL_TOLERANCE
         if not unfinished.any():
             return []
-        row = np.flatnonzero(unfinished & (np.abs(self.end) < _FARTHEST))
+        side, row = np.nonzero(unfinished & (np.abs(self.ends) < _FARTHEST))
         self.steps = min(2 * self.steps, 24)
-        anchor, end = self.anchor[row, None], self.end[row, None]
+        anchor, end = self.anchors[side, row, None], self.ends[side, row, None]
         cuts = end + (end - anchor) * (2.2 ** np.arange(self.steps + 1) - 1)
-        self.end[row] = cuts[:, -1]
+        self.ends[side, row] = cuts[:, -1]
         cuts.sort(axis=1)
         pieces = np.repeat(row, self.steps), cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
         return [pieces] if len(row) else []

@@ -85,9 +85,13 @@ class Table:
 
         def shortfall(log_height: float) -> tuple[float, float]:
             _, held, slope = self._above(math.exp(log_height))
-            return mass - held, slope
+            # The log of the mass left out is nearly linear in the log height.
+            left_out = max(1 - held, 1e-300)
+            return math.log(left_out / (1 - mass)), slope / left_out
 
-        height = math.exp(newton(shortfall, min(start, highest - 1e-9), -745.0, highest, 1e-7))
+        height = math.exp(
+            newton(shortfall, min(start, highest - 1e-9), -745.0, highest, 3e-4 * mass**4)
+        )
         pieces, held, _ = self._above(height)
         if abs(held - mass) > 1e-6 or (np.abs(heights - height) < _FLAT * height).sum() > ORDER / 2:
             return self._trim_plateau(height, mass)
@@ -108,8 +112,8 @@ class Table:
         left, right = float(NODES[max(node - 1, 0)]), float(NODES[min(node + 1, ORDER - 1)])
         local = float(NODES[node])
         if _horner(falling, left)[0] < 0 < _horner(falling, right)[0]:
-            local = newton(lambda x: _horner(falling, x), local, left, right, 1e-9)
-        return panel, node, local, max(_horner(powers, local)[0], self.density[panel, node])
+            local = newton(lambda x: _horner(falling, x), local, left, right, 1e-6)
+        return panel, node, local, max(_horner(powers, local)[0], self.density.item(panel, node))
 
     @cached_property
     def _outline(self) -> tuple[Array, list[float]]:
@@ -126,23 +130,18 @@ class Table:
         """Where the density exceeds a height, the mass there, and its fall per log height."""
         heights, locals_ = self._outline
         above = heights > height
-        ends, held, rate = [], 0.0, 0.0
-        for count, index in enumerate((above[1:] != above[:-1]).nonzero()[0].tolist()):
-            sign = -1 if count % 2 else 1
+        ends, held, rate, sign = [], 0.0, 0.0, -1
+        for index in (above[1:] != above[:-1]).nonzero()[0].tolist():
+            sign = -sign
             panel, node = divmod(index, ORDER)
             if node == 0:
                 panel, local = (panel, -1.0) if sign > 0 else (panel - 1, 1.0)
             else:
-                powers = (sign * self._powers[panel]).tolist()
-                powers[-1] -= sign * height
-                left, right = locals_[index - 1], locals_[index]
-                before, after = heights[index : index + 2].tolist()
-                guess = left + (right - left) * (height - before) / (after - before)
-                local = newton(lambda x: _horner(powers, x), guess, left, right, 1e-6)  # noqa: B023
-                slope = max(_horner(powers, local)[1] / height, 1e-12)
-                rate += height * float(self.width[panel]) / 2 / slope
-            below = float(self._below[panel]) + _horner(self._integrals[panel].tolist(), local)[0]
-            held -= sign * below
+                bracket = locals_[index - 1], locals_[index], *heights[index : index + 2].tolist()
+                local, slope = _meeting(self._powers[panel].tolist(), height, sign, *bracket)
+                rate += height * self.width.item(panel) / 2 / max(slope / height, 1e-12)
+            within = _horner(self._integrals[panel].tolist(), local)[0]
+            held -= sign * (self._below.item(panel) + within)
             ends.append(self._position(panel, local))
         return list(zip(ends[::2], ends[1::2], strict=True)), held, rate
 
@@ -159,8 +158,30 @@ class Table:
 
     def _position(self, panel: int, local: float) -> float:
         if local == 1:
-            return float(self.high[panel])
-        return float(self.low[panel] + self.width[panel] * (local + 1) / 2)
+            return self.high.item(panel)
+        return self.low.item(panel) + self.width.item(panel) * (local + 1) / 2
+
+
+def _meeting(
+    powers: list[float],
+    height: float,
+    sign: int,
+    left: float,
+    right: float,
+    before: float,
+    after: float,
+) -> tuple[float, float]:
+    """Where a polynomial passes a height between two nodes, and how steeply."""
+    steepness = 0.0
+
+    def excess(x: float) -> tuple[float, float]:
+        nonlocal steepness
+        value, slope = _horner(powers, x)
+        steepness = sign * slope
+        return sign * (value - height), steepness
+
+    guess = left + (right - left) * (height - before) / (after - before)
+    return newton(excess, guess, left, right, 1e-5), steepness
 
 
 def _horner(powers: list[float], x: float) -> tuple[float, float]:

@@ -42,6 +42,11 @@ class Prior(ABC):
     def logpdf(self, x: Array) -> Array:
         """The log density of an array of any shape, minus infinity outside the support."""
 
+    @property
+    def smoothness(self) -> float:
+        """The width of the narrowest feature, if the density is analytic everywhere; else 0."""
+        return 0.0
+
     def pdf(self, x: ArrayLike) -> Array:
         with np.errstate(all="ignore"):
             return np.exp(self.logpdf(np.asarray(x, dtype=float)))

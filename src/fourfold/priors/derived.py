@@ -9,7 +9,7 @@ from scipy import special
 
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range, intersect
-from fourfold.numerics.scales import Logit, Scale
+from fourfold.numerics.scales import Linear, Logit, Scale
 from fourfold.priors.base import Prior, spell, spell_number
 from fourfold.priors.families import Beta
 
@@ -97,6 +97,10 @@ class Transformed(Prior):
     @property
     def median(self) -> float:
         return float(self.scale.natural(self.working.median))
+
+    @property
+    def smoothness(self) -> float:
+        return self.working.smoothness * self.scale.unit if isinstance(self.scale, Linear) else 0.0
 
     def logpdf(self, x: Array) -> Array:
         values = self.scale.working(x)

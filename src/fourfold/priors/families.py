@@ -38,6 +38,10 @@ class LocationScale(Prior):
     def median(self) -> float:
         return self.location
 
+    @property
+    def smoothness(self) -> float:
+        return self.scale if isinstance(self, Normal | Cauchy | Logistic | StudentT) else 0.0
+
     def logpdf(self, x: Array) -> Array:
         return self._standard_logpdf((x - self.location) / self.scale) - math.log(self.scale)
 

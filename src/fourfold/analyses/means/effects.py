@@ -66,6 +66,7 @@ class Effect:
             sizes=sizes,
             posterior_from=self._posterior_of_d if follows_raw else None,
         )
+        given = None if self.raw_prior else partial(self._raw_posterior, name)
         raw = Parameter(
             name,
             label,
@@ -76,7 +77,8 @@ class Effect:
             default_prior=self.default_raw_prior,
             sizes=sizes,
             shares=d,
-            posterior_from=None if self.raw_prior else partial(self._raw_posterior, name),
+            posterior_from=given and partial(given, self.prior_on_d),
+            posterior_given=given,
         )
         return raw, d
 
@@ -89,8 +91,8 @@ class Effect:
             error=2 * nuisance.ERROR,
         )
 
-    def _raw_posterior(self, name: str) -> DensityPosterior:
-        model, prior = self.model, self.prior_on_d
+    def _raw_posterior(self, name: str, prior: Prior) -> DensityPosterior:
+        model = self.model
         landmarks, (low, high) = around(0.0, model.se, model.se_df), prior.support
         form = cauchy_form(prior)
         if form is None or form[1] or form[0] < 2 * model.se:
@@ -110,13 +112,16 @@ class Effect:
     def _posterior_of_d(self) -> DensityPosterior:
         model, prior = self.model, self.raw_prior
         assert prior is not None
-        landmarks = model.standardised_curve().landmarks
-        if self.raw.prior:
-            landmarks = np.append(landmarks, np.append(prior.landmarks, 0))
+        # The raw posterior is cheap, and shows where d lies however the prior has moved it.
+        raw = self._raw_curve().posterior(self.raw.prior or self.default_raw_prior).table
+        errors = raw.ppf(np.array([1e-7, 0.005, 0.2, 0.5, 0.8, 0.995, 1 - 1e-7]))
+        inflation = np.sqrt(1 + (errors / model.se) ** 2 / (model.df + 1))
+        centres = (errors + model.difference) / inflation
+        spread = abs(centres[3]) / math.sqrt(2 * model.se_df) * np.array([-8, -4, -1, 0, 1, 4, 8])
         low, high = prior.support
         return DensityPosterior(
-            partial(model.log_density_of_d, prior),
-            landmarks,
+            partial(model.log_density_of_d, prior if self.raw.prior else None),
+            centres + spread,
             (0.0 if low >= 0 else -math.inf, 0.0 if high <= 0 else math.inf),
             name="d",
             level=self.standardised.level,

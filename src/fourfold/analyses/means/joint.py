@@ -8,8 +8,9 @@ from scipy import special
 from fourfold.analyses.means.effects import Effect
 from fourfold.analyses.means.model import NormalModel
 from fourfold.analyses.means.noise import Slices, TwoVariances
+from fourfold.analyses.means.scale_averages import draw_y
 from fourfold.inference.parameter import Parameter
-from fourfold.numerics import noncentral_t, nuisance
+from fourfold.numerics import nuisance
 from fourfold.numerics.arrays import Array
 
 _DRAWS_AT_ONCE = 2000
@@ -57,17 +58,4 @@ def _spreads(model: NormalModel, effects: Array, on_raw: bool, rng: np.random.Ge
         return np.array([np.sqrt(residual / rng.chisquare(model.df + 1, len(effects))), log_ratio])
     root = np.sqrt(slices.squares + slices.size * model.difference**2)
     shift = effects * slices.size * model.difference / root
-    return np.array([root / _tilted_chi(shift, model.df + 1, rng), log_ratio])
-
-
-def _tilted_chi(shift: Array, power: float, rng: np.random.Generator) -> Array:
-    """Draws with the density y^(power − 1)·exp(−(y − shift)²/2)."""
-    peak = np.sqrt(power) * np.exp(noncentral_t.peak_angle(shift, power))[:, None]
-    width = 1 / np.sqrt(peak**2 + power)
-
-    def log_density(z: Array) -> Array:
-        grown = np.expm1(z * width)
-        return power * (z * width - grown) - 0.5 * (peak * grown) ** 2  # type: ignore[no-any-return]
-
-    grid = nuisance.settle(log_density, -7 - 30 / power, 7, 0.6 / _FINER)
-    return peak[:, 0] * np.exp(nuisance.draw(grid, rng) * width[:, 0])  # type: ignore[no-any-return]
+    return np.array([root / draw_y(shift, model.df + 1, rng, _FINER), log_ratio])

@@ -6,15 +6,17 @@ is flat in its log. The prior on the effect is on d, or on the raw difference d�
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
 from fourfold.analyses.means.noise import OneVariance, Slices, TwoVariances
+from fourfold.analyses.means.scale_averages import log_average_cauchy, log_average_prior
 from fourfold.inference.curve import Curve, cauchy_form
 from fourfold.numerics import cauchy_mixture, noncentral_t, nuisance
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import around
+from fourfold.numerics.interpolation import evaluate_smooth
 from fourfold.priors.base import Prior
 
 
@@ -29,7 +31,9 @@ def cauchy_log_bayes_factor(
     def both_hypotheses(slices: Slices) -> Array:
         null = -0.5 * (df + 1) * np.log1p(slices.size / slices.squares * observed**2)
         factor = _cauchy_given(observed, df, scales, side, slices.size, slices.squares)
-        return np.array([null + factor, null + 0 * factor])
+        both = np.empty((2, *factor.shape))
+        both[0], both[1] = null + factor, null
+        return both
 
     alternative, null = noise.log_average(both_hypotheses, np.abs(difference))
     return alternative - null  # type: ignore[no-any-return]
@@ -99,24 +103,28 @@ class NormalModel:
             # d = multiple·y, where y = √(residual)/σ follows a χ distribution.
             multiple = raw / np.sqrt(slices.squares * (1 + growth))
             if form and not form[1]:
-                average = _log_average_cauchy(multiple / form[0], self.df + 2)
+                average = log_average_cauchy(multiple / form[0], self.df + 2)
             else:
-                average = _log_average_prior(prior_on_d, multiple, 1, self.df + 2, 0.0)
+                average = evaluate_smooth(
+                    lambda m: log_average_prior(prior_on_d, m, 1, self.df + 2, 0.0), multiple
+                )
             return average - 0.5 * ((self.df + 2) * np.log1p(growth) + np.log(slices.squares))
 
         return self.noise.log_average(given, float(np.abs(error).max()))
 
-    def log_density_of_d(self, raw_prior: Prior, d: Array) -> Array:
-        """The posterior of d when the prior is on the raw difference."""
+    def log_density_of_d(self, raw_prior: Prior | None, d: Array) -> Array:
+        """The posterior of d when the prior is on the raw difference. ``None`` is flat."""
 
         def given(slices: Slices) -> Array:
             total = slices.squares + slices.size * self.difference**2
             shift = d[:, None] * slices.size * self.difference / np.sqrt(total)
-            average = _log_average_prior(raw_prior, d[:, None] * np.sqrt(total), -1, self.df, shift)
-            tilt = noncentral_t.log_tilt(shift, self.df)
             fall = 0.5 * d[:, None] ** 2 * slices.size * slices.squares / total
             null = self.given_error(-self.difference, slices)
-            return average + tilt - fall + null + 0.5 * np.log(total)
+            flat: Array = noncentral_t.log_tilt(shift, self.df) - fall + null + 0.5 * np.log(total)
+            if raw_prior is None:
+                return flat
+            multiple = d[:, None] * np.sqrt(total)
+            return flat + log_average_prior(raw_prior, multiple, -1, self.df, shift)
 
         return self.noise.log_average(given, self.gap(d))
 
@@ -143,49 +151,3 @@ class NormalModel:
 
     def _cauchy(self, scale: float | Array, side: int) -> Array:
         return cauchy_log_bayes_factor(self.difference, self.noise, scale, side)
-
-
-def _log_average_cauchy(multiple: Array, power: float) -> Array:
-    """``_log_average_prior`` for a standard Cauchy, which is smooth enough for a fixed rule."""
-    squares, weights = _chi_squared_rule(power)
-    terms = np.multiply.outer(squares, (multiple * multiple).ravel())
-    terms += 1
-    return np.log(weights @ np.reciprocal(terms, out=terms)).reshape(multiple.shape)  # type: ignore[no-any-return]
-
-
-@lru_cache(maxsize=1024)
-def _chi_squared_rule(df: float) -> tuple[Array, Array]:
-    shape = df / 2
-    lowest = -math.sqrt(38 / (shape - 1)) - 17 / (shape - 1)
-    highest = math.log1p(math.sqrt(38 / shape) + 16 / shape)
-    logs = np.arange(lowest, highest, 1 / math.sqrt(1.2 * shape + 5))
-    weights = np.exp(shape * (logs - np.expm1(logs)))
-    return df * np.exp(logs), weights / weights.sum()
-
-
-def _log_average_prior(
-    prior: Prior, multiple: Array, exponent: int, power: float, shift: float | Array
-) -> Array:
-    """The log mean of a prior's density at multiple·y^exponent.
-
-    y has the density y^(power − 1)·exp(−(y − shift)²/2). The integral runs over the prior's own
-    variable, so that its kinks and gaps fall on the edges of panels.
-    """
-    shifts = np.broadcast_to(shift, multiple.shape).ravel()
-    angle = noncentral_t.peak_angle(shifts, power)
-    peak = math.sqrt(power) * np.exp(angle)
-    centre = np.where(multiple == 0, 1e-100, multiple).ravel() * peak**exponent
-    widths = 1 / np.sqrt(peak**2 + power)
-    # The constant of the density, up to a factor that does not depend on the shift.
-    log_constant = power * (angle - 0.5 * np.expm1(-2 * angle)) - noncentral_t.log_tilt(
-        shifts, power
-    )
-
-    def log_kernel(value: Array, row: np.typing.NDArray[np.intp]) -> Array:
-        log_step = exponent * np.log(value / centre[row, None])
-        grown = np.expm1(log_step)
-        fall = power * (log_step - grown) - 0.5 * (peak[row, None] * grown) ** 2
-        return np.fmax(fall - np.log(np.abs(value)), -np.inf)
-
-    landmarks = centre[:, None] * np.exp(around(0.0, widths))
-    return (prior.log_averages(log_kernel, landmarks) + log_constant).reshape(multiple.shape)

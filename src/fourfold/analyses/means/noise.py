@@ -79,28 +79,28 @@ class TwoVariances:
         # A gap can be explained by inflating either variance, so there may be two distant peaks.
         for sign, own, other in ((-1, second, first), (1, first, second)):
             reach = 6.4 * width + (14 * other / (own + other) + 2) / own
-            far_peak = np.log1p(gap * gap * (1 + np.exp(-sign * self.log_ratio)) / 2)
+            far_peak = np.log1p(gap * gap * (1 + math.e ** (-sign * self.log_ratio)) / 2)
             ends.append(
                 self.log_ratio + sign * np.maximum(reach + far_peak / 2, far_peak + 2 * width)
             )
-        step = 1 / math.sqrt(2.5 / np.min(variance) + 4)
+        step = 1 / math.sqrt(2.5 / np.asarray(variance).min() + 4)
         return nuisance.settle(log_term, ends[0], ends[1], step / finer)
 
     def slices(self, log_ratio: Array, share_prior: float) -> Slices:
         """The slices at these logs of σ₁²/σ₂², weighted by a symmetric beta prior on the share."""
-        n1, n2, observed = (_column(value) for value in (self.n1, self.n2, self.log_ratio))
-        log_share = -np.logaddexp(0, -log_ratio)
-        log_rest = log_share - log_ratio
-        share, rest = np.exp(log_share), np.exp(log_rest)
-        # Measured from the sample's own share, so that large n does not cost digits.
-        excess = log_share + np.logaddexp(0, -observed), log_rest + np.logaddexp(0, observed)
-        size = 0.5 / (share / n1 + rest / n2)
-        squares = (n1 - 1) * np.exp(-excess[0]) + (n2 - 1) * np.exp(-excess[1])
-        log_weight = share_prior * (log_share + log_rest) + 0.5 * (
-            np.log(size)
-            - (n1 - 1) * excess[0]
-            - (n2 - 1) * excess[1]
-            - (_column(self.df) + 1) * np.log(squares / (n1 + n2 - 2))
+        n1, n2, observed = _column(self.n1), _column(self.n2), _column(self.log_ratio)
+        share, rest = 1 / (1 + math.e**-observed), 1 / (1 + math.e**observed)
+        # Measured from the sample's own ratio, so that large n does not cost digits.
+        excess = log_ratio - observed
+        ratio = np.exp(excess)
+        total = share * ratio + rest
+        size = total / (2 * share / n1 * ratio + 2 * rest / n2)
+        squares = total * ((n1 - 1) / ratio + (n2 - 1))
+        log_weight = (
+            (share_prior - (n1 - 1) / 2) * excess
+            + ((n1 + n2) / 2 - 1 - 2 * share_prior) * np.log(total)
+            + 0.5 * np.log(size)
+            - (_column(self.df) + 1) / 2 * np.log(squares / (n1 + n2 - 2))
         )
         return Slices(log_weight, size, squares)
 

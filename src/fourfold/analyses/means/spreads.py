@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import special
@@ -36,6 +36,7 @@ class _LogRatioOfSds(LocationScale):
         return self.shape * log_shares + math.log(2) - float(special.betaln(self.shape, self.shape))
 
 
+@cache
 def sd_ratio_prior(shape: float) -> Prior:
     label = f"{spell('Beta', shape, shape)} on the share of the variance"
     return Transformed(_LogRatioOfSds(shape=shape), LOG, label)

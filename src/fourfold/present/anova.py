@@ -1,0 +1,118 @@
+"""An ANOVA as text: all its terms at once, in place of one parameter's four cells."""
+
+from typing import Any
+
+from fourfold.analyses.anova import wording
+from fourfold.analyses.anova.result import Anova
+from fourfold.inference.cells import Interval
+from fourfold.inference.parameter import Parameter
+from fourfold.inference.remarks import remarks
+from fourfold.inference.view import Row, frequentist_row, summary_row
+from fourfold.present import layout, numbers
+from fourfold.present.prose import _estimates, _evidence, _rope
+from fourfold.present.terminal import _packed, _wrapped, parameter_text, table_lines
+
+_MODELS_SHOWN = 8
+
+
+def anova_text(result: Anova, name: str | None, labels: bool) -> str:
+    described = [*result.details, *filter(None, [layout.dropped(result)])]
+    lines = [*_wrapped([result.title]), *_packed(described, "; ")]
+    if name is not None:
+        lines += ["", parameter_text(result[name])]
+    else:
+        for title, rows, said in _sections(result, labels):
+            lines += ["", *_wrapped([title]), *table_lines(rows), *_wrapped([" ".join(said)])]
+    notes = _notes(result, result.parameters if name is None else (result[name],))
+    return "\n".join([*lines, *[""] * bool(notes), *_wrapped(notes)])
+
+
+def anova_paragraph(result: Anova, name: str | None, labels: bool) -> str:
+    shown = result.parameters if name is None else (result[name],)
+    rows: dict[object, Any] = {row["term"]: row for row in result.f_rows}
+    said: list[str | None] = [f"The data were as follows: {'; '.join(result.details)}."]
+    said.append(layout.dropped(result) if result.left_out else None)
+    for term in shown:
+        if test := term.test:
+            row, level = rows[term.name], numbers.level(term.settings.level)
+            ends = Interval(row["eta_squared_low"], row["eta_squared_high"])
+            said.append(
+                f"The test of {term.name} gave {numbers.statistic(test)}, p = "
+                f"{numbers.p_value(test.log_p)}, partial η² = {row['partial_eta_squared']:.3f}, "
+                f"{level} CI [{ends.low:.3f}, {ends.high:.3f}]."
+            )
+        said += [_evidence(term, labels), _estimates(term, term.label), _rope(term)]
+    said += [result.method, *_notes(result, shown)]
+    return " ".join(map(numbers.plain, filter(None, said)))
+
+
+def _sections(result: Anova, labels: bool) -> list[tuple[str, list[Row], list[str]]]:
+    fit, settings = result.fit, result.fit.settings
+    level, sections = numbers.level(settings.level), []
+    if result.f_rows:
+        said = [
+            f"{t.name} has no test: {t.why_not('test')}." for t in result.parameters if not t.test
+        ]
+        if any(row["epsilon"] != 1 for row in result.f_rows):
+            said.append("df and p are corrected by Greenhouse and Geisser's ε.")
+        if settings.other_tests:
+            said.append(f"p and the CI allow for {settings.other_tests} other tests.")
+        rows = [_f_row(row, level) for row in result.f_rows]
+        sections.append(("Frequentist: type III F tests", rows, said))
+    if not settings.vague:
+        stated = f"P(H0) was {settings.prior_prob_null:.10g}, under {wording.priors(fit)}."
+        rows = [_inclusion_row(term, labels) for term in result.parameters]
+        sections.append(("Bayesian: inclusion of each term, over matched models", rows, [stated]))
+        models = [_with_error(row) for row in fit.models.rows]
+        more = len(models) - _MODELS_SHOWN
+        said = [f"{more} less probable models are not shown."] * (more > 0)
+        said.append(f"All {len(models)} models were equally probable beforehand.")
+        title = "Bayesian: each model against the one with no fixed term (1)"
+        sections.append((title, models[:_MODELS_SHOWN], said))
+    if estimated := [term for term in result.parameters if term.posterior]:
+        rows = [
+            {"difference": term.label}
+            | frequentist_row(None, term.estimate)
+            | summary_row(None, term.posterior)
+            for term in estimated
+        ]
+        said = [wording.joint_posterior(fit)] * (settings.vague or fit.own_subjects)
+        said += [f"{term.name}: {_rope(term)}" for term in estimated if term.rope]
+        sections.append((f"Two-level terms, with {level} intervals", rows, said))
+    return sections
+
+
+def _f_row(row: Any, level: str) -> Row:
+    dfs = (f"{df:.0f}" if df.is_integer() else f"{df:.2f}" for df in (row["df"], row["df2"]))
+    return {
+        "term": row["term"],
+        "F": row["statistic"],
+        "df": ", ".join(dfs),
+        "ε": None if row["epsilon"] == 1 else f"{row['epsilon']:.2f}",
+        "log_p": row["log_p"],
+        f"partial η² [{level} CI]": f"{row['partial_eta_squared']:.3f} "
+        f"[{row['eta_squared_low']:.3f}, {row['eta_squared_high']:.3f}]",
+    }
+
+
+def _inclusion_row(term: Parameter, labels: bool) -> Row:
+    evidence = term.evidence
+    assert evidence
+    row = {"term": term.name, "log_bf10": evidence.log_bf10, "bf_error": evidence.error}
+    word = numbers.verbal_label(evidence.log_bf10) if labels else None
+    return _with_error(row) | {"P(H0|data)": numbers.probability(evidence.prob_null), "": word}
+
+
+def _with_error(row: Any) -> Row:
+    """The error of a log is the relative error of the Bayes factor."""
+    error = f"±{100 * row['bf_error']:.2f}%" if row["bf_error"] else None
+    return {key: value for key, value in row.items() if key != "bf_error"} | {"error": error}
+
+
+def _notes(result: Anova, shown: tuple[Parameter, ...]) -> list[str]:
+    said = list(result.notes)
+    if not result.f_rows:
+        said.append(f"There are no F tests: {result.main.why_not('test')}.")
+    if result.fit.settings.vague:
+        said.append(f"There are no Bayes factors: {result.main.why_not('evidence')}.")
+    return said + [f"{term.name}: {remark}" for term in shown for remark in remarks(term)]
