@@ -108,12 +108,11 @@ def _tests(shown: list[Parameter]) -> list[tuple[str, str]]:
         first = group[0]
         words = layout.cells(first)
         stated = first.hypotheses if first.evidence else None
-        named = " and ".join(labels.shorten(each.name, _LETTERS) for each in group)
-        found = [", ".join(words.test[:2][::-1]), *words.test[2:]]
+        named = ", ".join(labels.shorten(each.name, _LETTERS) for each in group)
         hypotheses = [f"H0: {stated[0]}", f"H1: {stated[1]}"] if stated else []
         if len(joined := "; ".join(hypotheses)) <= _LETTERS:
             hypotheses = [joined] * bool(joined)
-        rows.append((_lines([named, *found]), _lines([*hypotheses, *words.evidence[:2]])))
+        rows.append((_lines([named, *words.test]), _lines([*hypotheses, *words.evidence[:2]])))
     return rows
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from fourfold.analyses.two_proportions.exact import ExactPivot
 from fourfold.errors import InputError
 from fourfold.inference.pivots import BinomialPivot
 from fourfold.inference.result import Result
@@ -17,30 +18,66 @@ from fourfold.plots.canvas import Canvas
 _MOST_HISTOGRAMS = 6
 _MOST_ROWS = 40
 _MOST_BINS = 40
+_WHOLE_STEPS = (1, 2, 3, 4, 5, 10, 15, 20, 25, 50, 100)
 FEWEST_POOLED = 5
 """Fewer values than this could be read back from their bins, or from a few statistics."""
 
 
 def data(result: Result, canvas: Canvas) -> None:
-    main = result.main
-    if main.sizes and main.pivot and isinstance(counted := main.pivot(), BinomialPivot):
-        name = main.label.removeprefix("proportion of ")
-        draw_shares(canvas.panel((look.NARROW, 1.1)), {name: (counted.successes, counted.trials)})
-        return
     groups = {name: x for name, x in result.data.items() if np.ndim(x) == 1 and len(x)}
-    if not groups:
+    if counts := _counts(result):
+        _shares(canvas.panel((look.NARROW, 0.6 + 0.45 * len(counts))), counts)
+    elif not groups:
         raise InputError("There are no data to draw: this result was made from summaries.")
+    elif result.names == ("rho",) and len(groups) > 1:
+        draw_pairs(canvas.panel((look.NARROW, 2.8)), *list(groups.items())[:2])
+    else:
+        draw_groups(canvas, groups)
+
+
+def draw_groups(canvas: Canvas, groups: Mapping[str, Array]) -> None:
+    """A histogram for each group, or only means and SDs if the groups are many or small."""
     if len(groups) > _MOST_HISTOGRAMS or min(map(len, groups.values())) < FEWEST_POOLED:
         shown = dict(list(groups.items())[:_MOST_ROWS])
         ax = canvas.panel((look.NARROW, 0.8 + 0.32 * len(shown)))
-        _spreads(ax, shown)
+        draw_spreads(ax, shown)
         if len(shown) < len(groups):
             ax.set_title(f"The first {len(shown)} of {len(groups)} groups")
     else:
         _histograms(canvas.panel((look.NARROW, 1.0 + 0.6 * len(groups))), groups)
 
 
-def draw_shares(ax: Axes, counts: Mapping[str, tuple[int, int]]) -> None:
+def draw_pairs(ax: Axes, across: tuple[str, Array], up: tuple[str, Array]) -> None:
+    """Counts in a coarse grid, and the means of equal slices, in place of a scatter plot."""
+    x, y = across[1], up[1]
+    bins = int(np.clip(0.9 * math.sqrt(len(x)), 2, _MOST_BINS))
+    edges = _bin_edges(x, bins), _bin_edges(y, bins)
+    counts = np.histogram2d(x, y, edges)[0].T
+    shades = np.ma.masked_equal(np.sqrt(counts / counts.max()), 0)
+    ax.pcolormesh(*edges, shades, cmap="Greys", vmin=-0.1, vmax=1.7, rasterized=bins > 12)
+    # Tied values stay in one slice, whose mean would otherwise depend on the order of the rows.
+    cuts = np.quantile(x, np.linspace(0, 1, min(len(x) // FEWEST_POOLED, 10) + 1)[1:-1])
+    slices = np.searchsorted(cuts, x)
+    sizes = np.bincount(slices)
+    full = sizes >= FEWEST_POOLED
+    means = (np.bincount(slices, values)[full] / sizes[full] for values in (x, y))
+    ax.plot(*means, "o-", color=look.INK, linewidth=1, markersize=4)
+    ax.set(xlabel=labels.shorten(across[0]), ylabel=labels.shorten(up[0]))
+
+
+def _counts(result: Result) -> dict[str, tuple[int, int]]:
+    """The successes and trials of each group, if the data are yes-or-no outcomes."""
+    pivot = result.main.pivot() if result.main.pivot else None
+    if isinstance(pivot, BinomialPivot):
+        name = result.main.label.removeprefix("proportion of ")
+        return {name: (pivot.successes, pivot.trials)}
+    if isinstance(pivot, ExactPivot) and result.predictive:
+        first, second = result.predictive().observed
+        return {first: pivot.counts[:2], second: pivot.counts[2:]}
+    return {}
+
+
+def _shares(ax: Axes, counts: Mapping[str, tuple[int, int]]) -> None:
     """A bar for each group, filled as far as its share of successes."""
     shares = [count / total for count, total in counts.values()]
     ax.barh(range(len(counts)), 1, 0.6, color=look.PALE)
@@ -49,12 +86,12 @@ def draw_shares(ax: Axes, counts: Mapping[str, tuple[int, int]]) -> None:
     ax.set(xlim=(0, 1), xlabel="proportion")
 
 
-def bin_edges(values: Array, count: int) -> Array:
+def _bin_edges(values: Array, count: int) -> Array:
     """Round edges, so that not even the extremes are given away. Whole numbers fall mid-bin."""
     low, high = float(values.min()), float(values.max())
-    whole = high - low < 4 * _MOST_BINS and bool((values == values.round()).all())
+    whole = high - low < _WHOLE_STEPS[-1] * count and bool((values == values.round()).all())
     if whole:
-        step = max(math.ceil((high - low + 1) / count), 1)
+        step = next(step for step in _WHOLE_STEPS if step * count > high - low)
         start = math.floor(low / step) * step - 0.5
         return start + step * np.arange(math.ceil((high - start) / step) + 1, dtype=float)
     return np.asarray(MaxNLocator(count, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
@@ -63,7 +100,7 @@ def bin_edges(values: Array, count: int) -> Array:
 def _histograms(ax: Axes, groups: Mapping[str, Array]) -> None:
     smallest = min(map(len, groups.values()))
     bins = min(int(2.4 * math.sqrt(smallest)), _MOST_BINS)
-    edges = bin_edges(np.concatenate(list(groups.values())), bins)
+    edges = _bin_edges(np.concatenate(list(groups.values())), bins)
     shares = [np.histogram(values, edges)[0] / len(values) for values in groups.values()]
     for row, (share, values) in enumerate(zip(shares, groups.values(), strict=True)):
         heights = -0.72 * share / np.max(shares)
@@ -76,7 +113,7 @@ def _histograms(ax: Axes, groups: Mapping[str, Array]) -> None:
     ax.set_xlabel("observed values, with mean ± SD")
 
 
-def _spreads(ax: Axes, groups: Mapping[str, Array]) -> None:
+def draw_spreads(ax: Axes, groups: Mapping[str, Array]) -> None:
     for row, values in enumerate(groups.values()):
         _mean_and_sd(ax, row, values)
     _name_rows(ax, {name: f"n = {len(values)}" for name, values in groups.items()})

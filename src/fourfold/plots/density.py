@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from fourfold.present import numbers
 from fourfold.priors.base import Prior
 
 _POINTS = 201
+_UNCLIPPED: dict[str, Any] = {"clip_on": False, "in_layout": False}
 _NEARBY = 2.5
 """A null value or a ROPE widens the view only if it is within this many views of it."""
 
@@ -66,11 +66,11 @@ def trace(
     even = (np.geomspace if log else np.linspace)(*view, _POINTS)
     x = np.concatenate([even, distribution.ppf(np.linspace(0.005, 0.995, 67)), list(also)])
     x = np.unique(x[(x >= view[0]) & (x <= view[1])])
-    density = partial(_density, distribution, log)
-    y = density(x)
+    y = distribution.pdf(x) * (x if log else 1)
     # A density that is infinite at a bound would flatten the rest of the picture.
-    inner = density(np.clip(x, even[1], even[-2]))
-    return x, np.minimum(y, 1.5 * inner[np.isfinite(inner)].max(initial=0))
+    inner = (x >= even[1]) & (x <= even[-2]) & np.isfinite(y)
+    drawn = ~np.isnan(y)
+    return x[drawn], np.minimum(y[drawn], 1.5 * y[inner].max(initial=0))
 
 
 def draw_posterior(
@@ -106,7 +106,7 @@ def draw_posterior(
         look.mark_rope(ax, *rope)
     ax.set_xlabel(posterior.name)
     mode, level = numbers.point(posterior.mode, hdi), numbers.level(posterior.level)
-    ax.set_title(f"mode {mode}, {level} HDI {labels.unbroken(numbers.interval(hdi))}")
+    ax.set_title(labels.unbroken(f"mode {mode}, {level} HDI {numbers.interval(hdi)}"))
 
 
 def draw_parameter(
@@ -133,16 +133,16 @@ def draw_interval(
     ax: Axes, y: float, interval: Interval, point: float | None, colour: str = look.BAYESIAN
 ) -> None:
     """A flat bar for each piece of an interval, and a dot. An open end becomes an arrow."""
-    left, right = ax.get_xlim()
+    (left, right), floor = ax.get_xlim(), 0 if ax.get_xscale() == "log" else -math.inf
     for piece in interval.pieces:
-        open_low = math.isinf(piece.low) or (piece.low <= 0 and ax.get_xscale() == "log")
+        open_low = piece.low <= floor
         ends = [left if open_low else piece.low, right if math.isinf(piece.high) else piece.high]
         ax.plot(ends, [y, y], color=colour, linewidth=2.5, solid_capstyle="butt")
         for end, is_open, arrow in zip(ends, (open_low, math.isinf(piece.high)), "<>", strict=True):
             if is_open:
-                ax.plot(end, y, arrow, color=colour, clip_on=False)
-    if point is not None and math.isfinite(point):
-        ax.plot(point, y, "o", color=colour, mfc="white", mew=1.3, clip_on=False)
+                ax.plot(end, y, arrow, color=colour, **_UNCLIPPED)
+    if point is not None and floor < point < math.inf:
+        ax.plot(point, y, "o", color=colour, mfc="white", mew=1.3, **_UNCLIPPED)
 
 
 def explain(ax: Axes, words: str, colour: str = look.GREY) -> None:
@@ -150,7 +150,3 @@ def explain(ax: Axes, words: str, colour: str = look.GREY) -> None:
     ax.set_axis_off()
     place: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
     ax.text(0.5, 0.5, words, color=colour, in_layout=False, **place)
-
-
-def _density(distribution: Posterior | Prior, log: bool, x: Array) -> Array:
-    return distribution.pdf(x) * (x if log else 1)

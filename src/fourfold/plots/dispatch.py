@@ -18,6 +18,8 @@ _MODULES = {
     "fourfold.inference.result": "results",
     "fourfold.inference.parameter": "results",
     "fourfold.inference": "views",
+    "fourfold.analyses.regression": "relations",
+    "fourfold.analyses.correlation": "relations",
     "fourfold.analyses.meta": "meta",
     "fourfold.analyses.anova": "anova",
     "fourfold.planning": "planning",

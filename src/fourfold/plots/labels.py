@@ -113,11 +113,13 @@ def round_ticks(low: float, high: float, log: bool = False) -> dict[float, str]:
 
 def bayes_factor_ticks(axis: Axis) -> None:
     """Ticks for an axis of log Bayes factors, which may be too large to exponentiate."""
-    low, high = sorted(axis.get_view_interval() / _LOG_TEN)
+    low, high = sorted(end / _LOG_TEN for end in axis.get_view_interval())
     if high - low < 4.5:
         heads = (1, 3) if high - low > 1.3 else (1, 1.5, 2, 3, 5)
-        powers = range(max(math.floor(min(abs(low), abs(high)) * (low * high > 0)) - 1, 0), 10**15)
-        sizes = [power + math.log10(head) for power in powers[:7] for head in heads]
+        nearest = math.floor(max(low, -high, 0))
+        sizes = [
+            power + math.log10(head) for power in range(nearest, nearest + 6) for head in heads
+        ]
         ticks = sorted({sign * size for size in sizes for sign in (-1, 1)})
     else:
         ticks = list(MaxNLocator(5, integer=True).tick_values(low, high))
@@ -199,7 +201,8 @@ def _part_ticks(axis: Axis) -> None:
             while _collide(axis):
                 axis.set_major_locator(FixedLocator((places := places[::2]).tolist()))
             return
-        for width in (22, 18, 14, 11, 8):
+        longest_word = max(len(word) for name in names for word in [*name.split(), ""])
+        for width in (width for width in (22, 18, 14, 11, 8) if width >= min(longest_word, 14)):
             axis.set_ticks(places, [wrap(name, width, 3) for name in names])
             if not _collide(axis):
                 return

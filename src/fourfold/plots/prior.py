@@ -44,7 +44,7 @@ class Outcomes:
     def predicted_by(self, prior: Prior) -> Array:
         """A Bayes factor is the ratio of the two predictions, so one gives the other."""
         found = [self.analyse(value, prior).evidence for value in self.values.tolist()]
-        return np.exp(self.log_null + [evidence.log_bf10 for evidence in found if evidence])  # type: ignore[no-any-return]
+        return np.exp(self.log_null + [evidence.log_bf10 for evidence in found if evidence])
 
 
 def plot_prior(prior: object, **options: Any) -> Figure:

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -26,7 +27,7 @@ def format_of(path: FilePath) -> str:
 
 def image(figure: Figure, form: str, dpi: float = _PRINT_DPI, live_text: bool = False) -> bytes:
     """``live_text`` leaves an SVG's letters to the viewer's fonts."""
-    settings = {
+    settings: dict[Any, Any] = {
         "svg.hashsalt": "fourfold",
         "svg.fonttype": "none" if live_text else "path",
         # Journals refuse Type 3 fonts, which are the default.

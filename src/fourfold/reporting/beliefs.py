@@ -90,7 +90,6 @@ def _along_scale(parameter: Parameter, stated: Belief) -> list[Belief]:
     side = ("", ", above the null", ", below the null")[settings.side]
     # A theory's prediction is not the prior, so varying it leaves the posterior alone.
     is_prior = not settings.theory and (tested.prior is not None and not settings.vague)
-    given = getattr(parameter, "posterior_given", None)
     beliefs = []
     for factor, log_bf10 in zip(FACTORS, logs, strict=True):
         prior = variations.varied(sensitivity.prior, factor)
@@ -102,8 +101,8 @@ def _along_scale(parameter: Parameter, stated: Belief) -> list[Belief]:
         elif is_prior and parameter is tested:
             posterior = variations.curve.posterior(prior, tested.name, settings.level)
             belief = belief._replace(posterior=posterior, prior=prior)
-        elif is_prior and given:
-            belief = belief._replace(posterior=given(prior))
+        elif is_prior and parameter.posterior_given:
+            belief = belief._replace(posterior=parameter.posterior_given(prior))
         beliefs.append(belief)
     return beliefs
 
@@ -161,7 +160,9 @@ class _Frame(NamedTuple):
         top = float(y.max()) or 1.0
         shaded = [(x >= low) & (x <= high) for low, high in pieces]
         # Dense enough that a straight line between neighbours is right to a few in 10,000.
-        even = self.scale.natural(np.linspace(*self.scale.working(self.view), 101))
+        even = self.scale.natural(
+            np.interp(np.arange(101), (0, 100), self.scale.working(self.view))
+        )
         nodes = np.concatenate(
             [even, posterior.ppf(_QUANTILES), np.ravel(pieces), parameter.settings.rope or ()]
         )

@@ -59,7 +59,7 @@ class Chapter:
     beliefs: list[dict[str, Any]] = field(default_factory=list)
     paragraphs: dict[str, str] = field(default_factory=dict)
     references: tuple[str, ...] = ()
-    call: str | None = None
+    call: str = ""
     fingerprint: str | None = None
 
 
@@ -96,19 +96,20 @@ def _of_result(result: Result) -> Chapter:
         quantities(result),
         {"Methods": _methods(result), "Results": result.text()},
         result.references,
-        result.call and str(result.call),
+        str(result.call or ""),
         fingerprint(result),
     )
 
 
 def _of_view(view: View) -> Chapter:
-    call, method = getattr(view, "call", None), getattr(view, "method", "")
+    # Plans have a paragraph, a call and references of their own. Other follow-ups have none.
+    text = getattr(view, "text", None)
     return Chapter(
         view.title,
         [_view_section("", view)],
-        paragraphs={"Methods": method} if method else {},
+        paragraphs={"The plan": text()} if text else {},
         references=getattr(view, "references", ()),
-        call=call and str(call),
+        call=str(getattr(view, "call", None) or ""),
     )
 
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -45,9 +46,9 @@ def report(
     write_file(path, _page(subjects, title))
 
 
-def _checked(results: object) -> list[Result | View]:
+def _checked(results: Any) -> list[Result | View]:
     several = isinstance(results, Iterable) and not isinstance(results, Result | View | str)
-    subjects = list(results) if several else [results]  # type: ignore[call-overload]
+    subjects: list[Any] = list(results) if several else [results]
     for subject in subjects:
         if not isinstance(subject, Result | View):
             raise InputError(

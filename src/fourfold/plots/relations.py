@@ -1,0 +1,82 @@
+"""Plots of regressions and correlation matrices."""
+
+import math
+
+import numpy as np
+
+from fourfold.analyses.correlation.matrix import CorrelationMatrix
+from fourfold.analyses.regression.result import RegressionResult
+from fourfold.plots import labels, look
+from fourfold.plots.canvas import Canvas
+from fourfold.plots.cells import cells
+from fourfold.plots.data import draw_groups, draw_pairs, draw_spreads
+from fourfold.plots.dispatch import Kind
+
+_MOST_PREDICTORS = 12
+_MOST_LEVELS = 8
+_MOST_WRITTEN = 14
+_MOST_NAMED = 45
+
+
+def outcome(result: RegressionResult, canvas: Canvas) -> None:
+    variable = result.space.model.design.outcome
+    draw_groups(canvas, {variable.name: variable.values})
+
+
+def predictors(result: RegressionResult, canvas: Canvas) -> None:
+    """The outcome against each predictor alone."""
+    design = result.space.model.design
+    shown, y = list(design.variables.values())[:_MOST_PREDICTORS], design.outcome
+    columns = 2 if len(shown) == 4 else min(len(shown), 3)
+    rows = math.ceil(len(shown) / columns)
+    size = (look.WIDE, 2.2 * rows) if columns > 1 else (look.NARROW, 3.0)
+    axes = canvas.panels(rows, columns, size)
+    for ax, x in zip(axes, shown, strict=False):
+        if x.levels:
+            levels = enumerate(x.levels[:_MOST_LEVELS])
+            draw_spreads(ax, {level: y.values[x.values == code] for code, level in levels})
+            labels.label_rows(ax, x.levels[:_MOST_LEVELS], 12, 1)
+            part = f" ({_MOST_LEVELS} of {len(x.levels)})" * (len(x.levels) > _MOST_LEVELS)
+            ax.set(ylabel=x.name + part, xlabel=f"{y.name}, mean ± SD")
+        else:
+            draw_pairs(ax, (x.name, x.values), (y.name, y.values))
+    for ax in axes[len(shown) :]:
+        ax.set_axis_off()
+    if len(shown) < len(design.variables):
+        axes[0].set_title(f"{len(shown)} of {len(design.variables)} predictors")
+
+
+def matrix(view: CorrelationMatrix, canvas: Canvas) -> None:
+    lower = view.square().to_numpy()[1:, :-1].copy()
+    lower[np.triu_indices(len(lower), 1)] = np.nan
+    side = min(max(2.0 + 0.45 * len(lower), 3.4), 10)
+    ax = canvas.panel((side + 0.6, side))
+    picture = ax.imshow(lower, cmap="RdBu", vmin=-1, vmax=1, aspect="auto", interpolation="none")
+    for row, column in zip(
+        *np.tril_indices(len(lower) * (len(lower) < _MOST_WRITTEN)), strict=True
+    ):
+        value = lower[row, column]
+        text = labels.unbroken(f"{round(value, 2) + 0.0:.2f}")
+        colour = "white" if abs(value) > 0.6 else look.INK
+        ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=look.SMALL)
+    stride = math.ceil(len(lower) / _MOST_NAMED)
+    names = [name * (place % stride == 0) for place, name in enumerate(view.columns[1:])]
+    labels.label_rows(ax, names, 20, 1)
+    labels.label_columns(ax, view.columns[:-1])
+    ax.spines["bottom"].set_visible(False)
+    key = ax.figure.colorbar(picture, ax=ax, shrink=0.6, label="r", ticks=[-1, 0, 1])
+    key.ax.tick_params(labelsize=look.SMALL)
+
+
+KINDS = {
+    RegressionResult: {
+        "cells": Kind(cells),
+        "predictors": Kind(
+            predictors,
+            "The outcome against each predictor alone, not adjusted for the others. Darker cells "
+            "hold more rows, and each dot is the mean of a slice of them.",
+        ),
+        "data": Kind(outcome),
+    },
+    CorrelationMatrix: {"matrix": Kind(matrix, "The correlation of each pair of columns.")},
+}
