@@ -1,0 +1,150 @@
+"""The correlation of every pair of columns."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from fourfold.analyses.columns import folded, label_of, listed
+from fourfold.analyses.correlation.interface import from_variables, read_columns
+from fourfold.errors import InputError
+from fourfold.inference.options import Options
+from fourfold.inference.result import Result, UnknownParameter
+from fourfold.inference.view import Row, View, frequentist_row, summary_row
+from fourfold.priors.base import spell_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_COLUMNS = 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CorrelationMatrix(View):
+    """``m["a", "b"]`` is one pair's whole result, and ``m.square()`` the familiar table."""
+
+    columns: tuple[str, ...]
+    covariates: tuple[str, ...]
+    pairs: Mapping[tuple[str, str], Result]
+    skipped: tuple[str, ...]
+    """The table's columns that do not hold numbers."""
+
+    def __getitem__(self, pair: tuple[str, str]) -> Result:
+        for key in (pair, pair[::-1]):
+            if key in self.pairs:
+                return self.pairs[key[0], key[1]]
+        raise UnknownParameter(
+            f"There is no pair {pair!r}. The columns are {listed(self.columns)}."
+        )
+
+    @property
+    def title(self) -> str:
+        given = f", given {', '.join(self.covariates)}" if self.covariates else ""
+        return f"Correlations of {len(self.columns)} columns{given}"
+
+    def rows(self) -> list[Row]:
+        return [dict(row) for row in self._rows]
+
+    def shown_rows(self) -> list[Row]:
+        hidden = ("first", "second", "prob_null", "rope_mass")
+        return [
+            {"pair": f"{row['first']}, {row['second']}"}
+            | {name: value for name, value in row.items() if name not in hidden}
+            for row in self._rows
+        ]
+
+    def remarks(self) -> list[str]:
+        parameter = next(iter(self.pairs.values())).main
+        settings, (null, alternative) = parameter.settings, parameter.hypotheses or ("", "")
+        said = [
+            f"H0: {null}. H1: {alternative}. P(H0) = {spell_number(settings.prior_prob_null)}. "
+            f"Intervals are {100 * settings.level:g}%. Each pair uses its own complete rows. Only "
+            f"Holm's p allows for the {len(self.pairs)} tests."
+        ]
+        return said + [f"Not numbers, so left out: {listed(self.skipped)}."] * bool(self.skipped)
+
+    def square(self, value: str = "estimate") -> "pd.DataFrame":
+        """One column of ``to_frame`` as a symmetric table. Only estimates have a diagonal."""
+        import pandas as pd
+
+        known = [name for name, entry in self._rows[0].items() if not isinstance(entry, str)]
+        if value not in known:
+            raise InputError(f"value must be one of {', '.join(known)}; got {value!r:.40}.")
+        table = np.full((len(self.columns),) * 2, 1.0 if value == "estimate" else np.nan)
+        upper = np.triu_indices(len(table), 1)
+        table[upper] = table.T[upper] = np.array([row[value] for row in self._rows])
+        return pd.DataFrame(table, index=list(self.columns), columns=list(self.columns))
+
+    @cached_property
+    def _rows(self) -> list[Row]:
+        results = self.pairs.values()
+        logs = np.array([result.test.log_p for result in results if result.test])
+        order, holm = logs.argsort(), np.empty(len(logs))
+        holm[order] = np.maximum.accumulate(logs[order] + np.log(np.arange(len(logs), 0, -1)))
+        return [
+            {"first": first, "second": second, "n": result.n}
+            | frequentist_row(result.test, result.estimate)
+            | {"p_holm": math.exp(min(log_holm, 0))}
+            | summary_row(result.evidence, result.posterior)
+            | ({"rope_decision": rope.decision, "rope_mass": rope.mass} if rope else {})
+            for (first, second), result, rope, log_holm in zip(
+                self.pairs, results, (result.rope for result in results), holm, strict=True
+            )
+        ]
+
+
+def correlation_matrix(
+    data: Any,
+    columns: Sequence[str] | None = None,
+    *,
+    covariates: Sequence[str] = (),
+    factors: Sequence[str] = (),
+    null: float = 0.0,
+    **options: Unpack[Options],
+) -> CorrelationMatrix:
+    """``correlation`` for every pair of ``columns``, or of all the numeric columns of a table.
+
+    >>> from fourfold import datasets
+    >>> m = correlation_matrix(datasets.attitude(), ["rating", "raises", "advance"])
+    >>> round(m["raises", "rating"].estimate.value, 2), m.square().shape
+    (0.59, (3, 3))
+    """
+    if not (isinstance(data, Mapping) or hasattr(data, "columns")):
+        raise InputError(
+            f"data must be a DataFrame or a dict of columns; got {type(data).__name__}."
+        )
+    covariates = [covariates] if isinstance(covariates, str) else covariates
+    skipped = []
+    if columns is None:
+        held = set(map(folded, covariates))
+        keys = data if isinstance(data, Mapping) else data.columns
+        kinds = {
+            label_of(key): _holds_numbers(data[key]) for key in keys if folded(key) not in held
+        }
+        columns = [name for name, numeric in kinds.items() if numeric]
+        skipped = [name for name, numeric in kinds.items() if not numeric]
+    if isinstance(columns, str) or not 2 <= len(columns) <= MOST_COLUMNS:
+        raise InputError(
+            f"A matrix needs from 2 to {MOST_COLUMNS} columns of numbers; got "
+            f"{listed([columns] if isinstance(columns, str) else columns)}."
+        )
+    names = [label_of(name) for name in columns]
+    variables = read_columns(data, [(name, name) for name in names], covariates, factors)
+    own, given = variables[: len(names)], variables[len(names) :]
+    pairs = {
+        (x.name, y.name): from_variables([x, y, *given], null, options, data)
+        for x, y in itertools.combinations(own, 2)
+    }
+    return CorrelationMatrix(
+        tuple(v.name for v in own), tuple(v.name for v in given), pairs, tuple(skipped)
+    )
+
+
+def _holds_numbers(values: Any) -> bool:
+    return (
+        str(getattr(values, "dtype", "")) != "category" and np.asarray(values).dtype.kind in "fiub"
+    )

@@ -1,0 +1,40 @@
+"""Sensitivity for a Bayes factor that compares whole models, found by fitting them again."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from fourfold.inference.parameter import Parameter
+from fourfold.inference.result import Result
+from fourfold.inference.view import Row, View, summary_row
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Refits(View):
+    """One parameter's Bayesian cells under each of several priors."""
+
+    name: str
+    results: Mapping[str, Result]
+
+    @property
+    def title(self) -> str:
+        return f"Sensitivity of {self.name} to the prior"
+
+    def rows(self) -> list[Row]:
+        return [
+            {"prior": label} | summary_row(result[self.name].evidence, result[self.name].posterior)
+            for label, result in self.results.items()
+        ]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Refitted(Parameter):
+    """A parameter whose prior is set by the whole model, unless it is given one of its own."""
+
+    refits: Callable[[], Mapping[str, Result]] = field(kw_only=True)
+    """The analysis under other priors, by their labels."""
+
+    def sensitivity(self) -> Any:
+        if self.settings.prior or self.settings.theory:
+            return super().sensitivity()
+        return Refits(self.name, self.refits())
