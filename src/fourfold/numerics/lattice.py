@@ -1,6 +1,7 @@
 """Quasi-Monte Carlo points: a rank-1 lattice under several shifts.
 
-The shifts have a fixed seed, so the same integrand gives the same digits. Their spread is the error.
+The shifts have a fixed seed, so an integrand always gives the same digits. Their spread is the
+error.
 """
 
 from functools import cache

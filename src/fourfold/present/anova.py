@@ -55,6 +55,8 @@ def _sections(result: Anova, labels: bool) -> list[tuple[str, list[Row], list[st
         ]
         if any(row["epsilon"] != 1 for row in result.f_rows):
             said.append("df and p are corrected by Greenhouse and Geisser's ε.")
+        if any(_ci_lags(row, settings.level) for row in result.f_rows):
+            said.append(wording.ONE_TAIL)
         if settings.other_tests:
             said.append(f"p and the CI allow for {settings.other_tests} other tests.")
         rows = [_f_row(row, level) for row in result.f_rows]
@@ -80,6 +82,10 @@ def _sections(result: Anova, labels: bool) -> list[tuple[str, list[Row], list[st
         said += [f"{term.name}: {_rope(term)}" for term in estimated if term.rope]
         sections.append((f"Two-level terms, with {level} intervals", rows, said))
     return sections
+
+
+def _ci_lags(row: Any, level: float) -> bool:
+    return bool(row["p"] < 1 - level and row["eta_squared_low"] == 0)
 
 
 def _f_row(row: Any, level: str) -> Row:
@@ -115,4 +121,7 @@ def _notes(result: Anova, shown: tuple[Parameter, ...]) -> list[str]:
         said.append(f"There are no F tests: {result.main.why_not('test')}.")
     if result.fit.settings.vague:
         said.append(f"There are no Bayes factors: {result.main.why_not('evidence')}.")
+    if not result.fit.subjects.complete.all():
+        # The two sides then rest on different data, which is reason enough to disagree.
+        return said
     return said + [f"{term.name}: {remark}" for term in shown for remark in remarks(term)]
