@@ -43,6 +43,7 @@ SAVED = {
     "comments": "# from the lab, twice, checked\n" + CLEAN + "# end\n",
     "keys and values": "Project,Sleep,Lab\nAuthor,Us,Them\n" + CLEAN,
     "underlined": "id,group,score\n---,---,---\n" + ROWS,
+    "a dash for a unit": "id,group,score\n,,-\n" + ROWS,
     "two header rows": "About,,Outcome\n" + CLEAN,
     "empty rows": CLEAN.replace("2,", "\n , ,\n   \n2,") + ",,\n\n",
     "stray spaces": CLEAN.replace(",", " , ").replace("é n", "é\u00a0 n"),

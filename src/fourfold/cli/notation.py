@@ -31,8 +31,8 @@ def interpret(text: str, option: str, vocabulary: Vocabulary, example: str) -> A
         return _value(tree.body, vocabulary)
     except InputError as error:
         raise InputError(f"{option} {text!r:.200}: {error}") from None
-    # The last three come from a function of the vocabulary, given a list for a number or so.
-    except (SyntaxError, RecursionError, ValueError, TypeError, ArithmeticError):
+    # The last four come from a function of the vocabulary, given a list for a number or so.
+    except (SyntaxError, RecursionError, ValueError, TypeError, LookupError, ArithmeticError):
         raise InputError(
             f'{option} {text!r:.200} cannot be read. Write it like "{example}".'
         ) from None

@@ -73,8 +73,10 @@ class Saving:
         if self.plot:
             from fourfold.plots import plot
 
-            focus = isinstance(subject, Result) and parameter and not extras
-            plot(subject[parameter] if focus else subject, self.plot_kind, path=self.plot)
+            if parameter and isinstance(subject, Result) and not extras:
+                plot(subject[parameter], self.plot_kind, path=self.plot)
+            else:
+                plot(subject, self.plot_kind, path=self.plot)
         if self.table:
             write_table(self._frame(subject), self.table)
         if self.report:

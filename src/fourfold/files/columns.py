@@ -205,8 +205,8 @@ class Column:
             return not self.cells.dropna().isin(list(self.value_labels)).all()
         if self.cells.dtype.kind in "fiu":
             return True
-        # Spread over the column, a thousand cells show a column of words for what it is.
-        sample = self.cells.iloc[:: len(self.cells) // 1000 + 1].dropna()
+        # Spread over the column, 300 cells show a column of words for what it is.
+        sample = self.cells.iloc[:: len(self.cells) // 300 + 1].dropna()
         texts = [_UNIT.sub("", tidy(str(cell))) for cell in sample]
         numbers = [text for text in texts if is_number(text)]
         # In a column of doses, "None" is one of the doses.

@@ -53,8 +53,11 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
         raise InputError(
             "This is not text, a workbook or an SPSS, Stata or SAS file. Save the table as CSV."
         )
-    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
-    return text.encode(errors="replace").replace(b"\0", b"")
+    if "\r" in text:
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    # Plain ASCII that lost nothing on the way would encode to the bytes that it came from.
+    unchanged = text.isascii() and len(text) == len(data) and not known and b"\r" not in data
+    return (data if unchanged else text.encode(errors="replace")).replace(b"\0", b"")
 
 
 class TextGrid(Grid):
@@ -107,7 +110,16 @@ class TextGrid(Grid):
 
     @cached_property
     def _last_line(self) -> int:
-        return self.data.count(b"\n") + (not self.data.endswith(b"\n"))
+        # In blocks that fit the cache, NumPy counts several times faster than bytes.count.
+        blocks = np.array_split(np.frombuffer(self.data, np.uint8), len(self.data) // 100_000 + 1)
+        ends = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+        return ends + (not self.data.endswith(b"\n"))
+
+    @cached_property
+    def _has_padding(self) -> bool:
+        """Whether a cell starts with a space. Skipping such spaces slows pandas by half."""
+        after_delimiter = rb" (?<=[\n%b] )" % re.escape(self.delimiter.encode())
+        return b" " in self.data and re.search(after_delimiter, self.data) is not None
 
     def _parse(
         self, first: int, width: int, text_columns: Collection[int], decimal: str | None
@@ -133,7 +145,7 @@ class TextGrid(Grid):
                     na_values=gaps,
                     keep_default_na=False,
                     skip_blank_lines=False,
-                    skipinitialspace=True,
+                    skipinitialspace=self._has_padding,
                 )
         except pd.errors.ParserError as error:
             widest = max(len(row) for _, row in self._records(first, strict=True))
@@ -149,7 +161,9 @@ class TextGrid(Grid):
         if not len(empty):
             return cells
         # A row that says NA is a row of data; only the file's text tells it from an empty one.
-        ends = np.r_[0, np.flatnonzero(np.frombuffer(self.data, np.uint8) == 10), len(self.data)]
+        ends = np.r_[
+            0, np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n")), len(self.data)
+        ]
         blanks = b' \t"\n' + self.delimiter.encode()
         keep = np.ones(len(cells), dtype=bool)
         keep[empty] = [

@@ -20,7 +20,7 @@ from fourfold.files.cells import (
     name_key,
     tidy,
 )
-from fourfold.files.grid import Grid
+from fourfold.files.grid import HEAD_ROWS, Grid
 
 _QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
 
@@ -55,7 +55,7 @@ class Header:
             return self.row + 2
         # A row of dashes only underlines the names.
         cells = [str(cell) for row in below[:1] for cell in row if cell != ""]
-        underlined = len(cells) > 1 and not "".join(cells).strip("-=:")
+        underlined = len(self.names) > 1 and bool(cells) and not "".join(cells).strip("-=:")
         # Single dashes may also be the answers "negative".
         is_wide = any(len(cell) > 1 for cell in cells)
         return self.row + 1 + (underlined and (is_wide or bool(+self._balance(self.row + 2))))
@@ -111,9 +111,11 @@ def find_header(grids: Sequence[Grid], wanted: Sequence[str], line: int | None) 
         raise InputError("No table starts in the first rows. Check that the file holds the data.")
     if line is not None:
         likely = [Header(g, g.head_lines.index(line)) for g in grids if line in g.head_lines]
+        likely = [header for header in likely if any(header.names)]
         if not likely:
-            last = grids[0].head_lines[-1]
-            raise InputError(f"header={line} must be the first line of a row, from 1 to {last}.")
+            raise InputError(
+                f"header={line} must be a line with names, among the first {HEAD_ROWS}."
+            )
         return _choose([h for h in likely if h.holds(wanted)] or likely[:1], wanted)
     # Sheets are all compared. Delimiters come best first, so later ones are seldom looked at.
     likely = []

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from pathlib import Path
+from typing import BinaryIO
 
 from fourfold.errors import InputError
 from fourfold.files.grid import MAX_BYTES, Grid
@@ -51,19 +53,25 @@ def open_grids(
 def _load(path: FilePath) -> bytes:
     try:
         if str(path) == "-":
-            return _within_limit(sys.stdin.buffer.read(MAX_BYTES + 1))
+            # If a file was redirected here, this is a link to it.
+            protect("/dev/stdin")
+            return _drain(sys.stdin.buffer)
         file = Path(path).expanduser()
         _check_size(file.stat().st_size)
         protect(file)
         with file.open("rb") as stream:
-            return _within_limit(stream.read(MAX_BYTES + 1))
+            return stream.read() if file.is_file() else _drain(stream)
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path.") from None
 
 
-def _within_limit(data: bytes) -> bytes:
-    _check_size(len(data))
-    return data
+def _drain(stream: BinaryIO) -> bytes:
+    """The content of a pipe, whose size is not known beforehand."""
+    content = io.BytesIO()
+    while block := stream.read(1 << 20):
+        _check_size(content.tell() + len(block))
+        content.write(block)
+    return content.getvalue()
 
 
 def _check_size(size: int) -> None:

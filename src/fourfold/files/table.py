@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -92,6 +93,8 @@ class Table:
 @contextmanager
 def naming_the_file(path: FilePath) -> Iterator[None]:
     """Start any refusal with the name of the file."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f'path must name a file, or be "-"; got {type(path).__name__}.')
     try:
         yield
     except InputError as error:
@@ -192,4 +195,6 @@ def _refuse_totals(columns: list[Column], keep: NDArray[np.bool_], skip: Sequenc
 
 def several(value: Any) -> list[Any]:
     """An option that takes one value or many, as a list."""
+    if value is None:
+        return []
     return list(value) if isinstance(value, Collection) and not isinstance(value, str) else [value]
