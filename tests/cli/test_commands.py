@@ -141,6 +141,16 @@ def test_the_option_that_a_refusal_suggests_can_be_pasted(shell, cell):
     assert "Two means" in shell.output(f"two-means data.csv y~g {option}")
 
 
+def test_labels_that_differ_in_case_can_be_kept_apart(shell):
+    Path("genes.csv").write_text("g,y\nAA,1\nAA,2\naa,4\naa,7\n")
+    assert "aa minus AA" in shell.output("two-means genes.csv y~g --label-case keep --levels aa AA")
+
+
+def test_a_report_holds_the_follow_ups(shell):
+    shell.output("from-t 2.4 --n 30 --compare nothing=0 'tiny=(-0.1, 0.1)' --report out.html")
+    assert "tiny" in Path("out.html").read_text(encoding="utf-8")
+
+
 def test_files_are_saved_but_never_over_the_input(shell):
     SLEEP.to_csv("sleep.csv", index=False)
     assert "input file" in shell.refusal("mean sleep.csv drug1 --table ./sleep.csv")

@@ -126,7 +126,7 @@ def two_rates(
         exposures = np.ones(len(events)) if exposure is None else column(data, exposure)
         rows = np.array(aligned((events, "events"), (exposures, "exposure")))
         given = {name: tuple(rows[:, codes.codes == i]) for i, name in enumerate(codes.labels)}
-    elif not (data is exposure is levels is None):
+    elif data is not None or exposure or levels:
         raise InputError('data, exposure and levels go with a formula, such as "falls ~ arm".')
     groups = {}
     for name, group in given.items():
@@ -167,7 +167,8 @@ def _ratio_curve(data: "RatioPivot") -> Curve:
 
 def _log_binomial(data: "RatioPivot", log_ratio: Array) -> Array:
     log_odds = log_ratio + math.log(data.exposures)
-    return data.first * special.log_expit(log_odds) + data.second * special.log_expit(-log_odds)
+    logs: Array = data.first * special.log_expit(log_odds)
+    return logs + data.second * special.log_expit(-log_odds)
 
 
 def _log_normal(median: float) -> Prior:

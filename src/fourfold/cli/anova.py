@@ -112,9 +112,9 @@ def anova(
 ) -> None:
     """A factorial, repeated-measures or split-plot design, and its contrasts.
 
-    A single --contrast is shown in place of the ANOVA. --rope, --alternative, --null and any
-    --prior but kruschke apply to the contrasts. --missing complete leaves out every subject who
-    lacks a measurement.
+    A single --contrast is shown in place of the ANOVA. --rope, --alternative,
+    --null and any --prior but kruschke apply to the contrasts.
+    --missing complete leaves out every subject who lacks a measurement.
 
     fourfold anova @tooth_growth "len ~ supp * dose" \\
         --pairwise dose --adjust tukey
@@ -131,8 +131,7 @@ def anova(
         subject: The column of ids, for repeated measures.
         within: The factors that vary within a subject.
         covariates: Numeric columns that stay in every model.
-        wide: With one row a subject, the columns of measurements. Their names spell the levels
-            of the --within factors, in that order, or give them outright: LDHF=low,high.
+        wide: The columns of wide data. Each name spells its --within levels, or: LDHF=low,high.
         separator: What stands between the levels in those names, if not _ . - or a space.
         estimand: Whether the joint posterior describes the population or these subjects.
         scale: Of the prior on each term's standardised effects. 0.5 unless given.

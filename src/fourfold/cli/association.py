@@ -35,7 +35,7 @@ def two_proportions(
         success: The outcome to count, unless the column holds 0 and 1, or yes and no.
     """
     counts = _numbers(given)
-    if counts and len(counts) == 4 and levels is success is None:
+    if counts and len(counts) == 4 and not (levels or success):
         reading.refuse_without_file()
         output.show(ff.two_proportions(tuple(counts[:2]), tuple(counts[2:]), **analysis.keywords()))
     elif not counts and len(given) == 2:
@@ -198,9 +198,9 @@ def regression(
         levels[name] = level
     predictors = (*parsed.predictors, *covariates)
     data = _read(reading, file, (parsed.outcome,), predictors, (*factors, *levels))
-    options = {"factors": factors, "covariates": covariates, "reference": levels, "centre": centre}
-    scale = {} if prior_scale is None else {"prior_scale": prior_scale}
-    output.show(ff.regression(formula, data, **(options | scale | analysis.keywords())))
+    options = {"factors": factors, "covariates": covariates, **analysis.keywords()}
+    options |= {} if prior_scale is None else {"prior_scale": prior_scale}
+    output.show(ff.regression(formula, data, reference=levels, centre=centre, **options))
 
 
 def _read(reading: Reading, file: str, numbers: Words, predictors: Words, factors: Words) -> Any:

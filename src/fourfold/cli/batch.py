@@ -101,9 +101,10 @@ def _analyse(
             unreadable[line] = f"{listed([fault.text])} in column {name!r} {fault.reason}."
     statistics["t"] = np.where(lines.isin(unreadable), np.nan, statistics["t"])
     results = ff.batch.from_t(**statistics, **options)  # type: ignore[arg-type]
+    causes = results.pop("problem").dropna()
     problems = {
-        row: f"Line {lines[row]}: {unreadable.get(lines[row]) or problem.partition(': ')[2]}"
-        for row, problem in results.pop("problem").dropna().to_dict().items()
+        row: f"Line {lines[row]}: {unreadable.get(lines[row]) or cause.partition(': ')[2]}"
+        for row, cause in zip(causes.index, causes, strict=True)
     }
     results.insert(3, "bf10", np.exp(results["log_bf10"].where(results["log_bf10"] < 709)))
     results["problem"] = pd.Series(problems, dtype=object)

@@ -19,7 +19,7 @@ def rate(
 
     fourfold rate 14 2000 --null 0.004
 
-    fourfold rate @beta_blockers events_c n_c
+    fourfold rate @beta_blockers deaths_control n_control
 
     Args:
         given: The events, then their exposure (1 if left out). Or a file and those two columns.
@@ -53,7 +53,7 @@ def two_rates(
         levels: With a file, the two groups, first and second. Otherwise they are sorted.
     """
     values = [number(word) for word in given]
-    if len(given) == 4 and None not in values and exposure is levels is None:
+    if len(given) == 4 and None not in values and not (exposure or levels):
         reading.refuse_without_file()
         output.show(ff.two_rates(tuple(values[:2]), tuple(values[2:]), **analysis.keywords()))
     elif len(given) == 2 and values[0] is None:
@@ -64,5 +64,5 @@ def two_rates(
         output.show(ff.two_rates(given[1], data=data, **options))
     else:
         raise InputError(
-            'Give four numbers alone (each group\'s events and exposure), or a file and "y ~ group".'
+            'Give only the events and exposure of each group, or a file and "events ~ group".'
         )

@@ -86,7 +86,10 @@ class Column:
         if self.value_labels or all(map(is_number, present)):
             levels = self._levels(present)
             texts = [levels.get(text, text) for text in texts]
-        elif check_case and self.label_case != "keep":
+        elif check_case and self.label_case == "keep":
+            # Analyses take categories as they are, and would refuse such labels as plain text.
+            levels = {text: text for text in sorted(sorted(present), key=str.casefold)}
+        elif check_case:
             texts = self._one_spelling(texts, absent)
         names = np.fromiter(chain(texts, [np.nan]), dtype=object, count=len(texts) + 1)
         if absent:

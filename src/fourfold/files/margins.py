@@ -111,7 +111,7 @@ def _is_sum(above: NDArray[np.float64], last: float) -> bool:
     return (
         not (last.is_integer() and abs(last) < 20)
         and math.isclose(np.nansum(above, dtype=float), last, rel_tol=1e-9)
-        and np.count_nonzero(np.nan_to_num(above)) > 3
+        and int(np.count_nonzero(np.nan_to_num(above))) > 3
     )
 
 

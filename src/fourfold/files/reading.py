@@ -77,8 +77,4 @@ def read(
     numbers, labels, columns = several(numbers), several(labels), several(columns)
     with naming_the_file(path):
         table = open_table(path, options, [*columns, *numbers, *labels], labels)
-        frame = table.frame(numbers, labels, columns or table.names([*numbers, *labels]))
-    if label_case == "keep":
-        # Analyses would otherwise refuse such labels in their turn.
-        frame.attrs["label_case"] = "keep"
-    return frame
+        return table.frame(numbers, labels, columns or table.names([*numbers, *labels]))

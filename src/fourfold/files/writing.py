@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import os
 import re
 import secrets
@@ -76,11 +78,16 @@ def table_text(table: pd.DataFrame, delimiter: str = ",") -> str:
     """
     if any(name is not None for name in table.index.names):
         table = table.reset_index(allow_duplicates=True)
-    safe = table.rename(columns=_as_text)
-    for place, dtype in enumerate(table.dtypes):
-        if dtype.kind == "O":
-            safe.isetitem(place, table.iloc[:, place].astype(object).map(_as_text).to_numpy())
-    return safe.to_csv(index=False, sep=delimiter, lineterminator="\n")
+    text = io.StringIO()
+    # On many rows of floats this is faster than DataFrame.to_csv.
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(map(_as_text, table.columns))
+    columns = []
+    for _, column in table.items():
+        cells = column.astype(object).where(column.notna(), "").tolist()
+        columns.append(map(_as_text, cells) if column.dtype.kind == "O" else cells)
+    writer.writerows(zip(*columns, strict=True))
+    return text.getvalue()
 
 
 def write_table(table: pd.DataFrame, path: FilePath) -> Path:

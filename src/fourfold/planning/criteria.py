@@ -6,6 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+from scipy import special
+
 from fourfold.errors import InputError
 from fourfold.inference.cells import Interval
 from fourfold.inference.parameter import Parameter
@@ -71,7 +74,7 @@ class Custom(Goal):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Threshold(Goal):
-    """A goal that is reached where a continuous function of the result is positive."""
+    """A goal that is reached where any, or all, of a few smooth margins are positive."""
 
     on: str | None = None
     direction: int = 0
@@ -81,7 +84,7 @@ class Threshold(Goal):
     def _criterion(self) -> str: ...
 
     @abstractmethod
-    def _margin(self, parameter: Parameter) -> float: ...
+    def _margins(self, parameter: Parameter) -> tuple[float, ...]: ...
 
     @abstractmethod
     def _claim(self, parameter: Parameter) -> Claim: ...
@@ -102,9 +105,13 @@ class Threshold(Goal):
             )
         return self._usual(result) if self.on is None else result[self.on]
 
-    def margin(self, result: Result) -> float:
-        """How far the result is past the threshold, on whichever side."""
-        return self._margin(self.parameter(result))
+    @property
+    def needs_all(self) -> bool:
+        return False
+
+    def margins(self, result: Result) -> tuple[float, ...]:
+        """How far the result is past each threshold, whatever the goal's direction."""
+        return self._margins(self.parameter(result))
 
     def claim(self, result: Result) -> Claim:
         claim = self._claim(self.parameter(result))
@@ -113,7 +120,7 @@ class Threshold(Goal):
         return claim
 
     def __call__(self, result: Result) -> bool:
-        if self.margin(result) <= 0:
+        if (min if self.needs_all else max)(self.margins(result)) <= 0:
             return False
         if not self.direction:
             return True
@@ -150,8 +157,14 @@ class PBelow(NullTest):
     def _criterion(self) -> str:
         return f"p < {spell_number(self.bound)}"
 
-    def _margin(self, parameter: Parameter) -> float:
-        return math.log(self.bound) - self._cell(parameter, "test", parameter.test).log_p - _TIE
+    def _margins(self, parameter: Parameter) -> tuple[float, ...]:
+        log_p = self._cell(parameter, "test", parameter.test).log_p
+        if parameter.settings.side or parameter.null is None or parameter.sampling is None:
+            return (math.log(self.bound) - log_p - _TIE,)
+        # As a normal score with a sign, a two-sided p has no kink at the null.
+        size, critical = -special.ndtri_exp(np.array([log_p, math.log(self.bound)]) - math.log(2))
+        score = math.copysign(min(size, 1e100), parameter.sampling.value - parameter.null)
+        return score - critical - _TIE, -score - critical - _TIE
 
 
 class BayesFactor(NullTest):
@@ -159,9 +172,9 @@ class BayesFactor(NullTest):
     def _criterion(self) -> str:
         return f"{'BF10' if self.rejects else 'BF01'} ≥ {spell_number(self.bound)}"
 
-    def _margin(self, parameter: Parameter) -> float:
+    def _margins(self, parameter: Parameter) -> tuple[float, ...]:
         log_bf10 = self._cell(parameter, "evidence", parameter.evidence).log_bf10
-        return (log_bf10 if self.rejects else -log_bf10) - math.log(self.bound) + _TIE
+        return ((log_bf10 if self.rejects else -log_bf10) - math.log(self.bound) + _TIE,)
 
 
 class NullImprobable(NullTest):
@@ -169,9 +182,9 @@ class NullImprobable(NullTest):
     def _criterion(self) -> str:
         return f"P(H0) < {spell_number(self.bound)}"
 
-    def _margin(self, parameter: Parameter) -> float:
+    def _margins(self, parameter: Parameter) -> tuple[float, ...]:
         log_odds = self._cell(parameter, "evidence", parameter.evidence).log_odds_null
-        return math.log(self.bound / (1 - self.bound)) - log_odds - _TIE
+        return (math.log(self.bound / (1 - self.bound)) - log_odds - _TIE,)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -193,12 +206,12 @@ class Width(Threshold):
                 )
         return result.main
 
-    def _margin(self, parameter: Parameter) -> float:
+    def _margins(self, parameter: Parameter) -> tuple[float, ...]:
         if self.interval == "HDI":
             found = self._hdi(parameter)
         else:
             found = self._cell(parameter, "estimate", parameter.estimate).ci
-        return math.log(self.width) - math.log(min(found.width, 1e300))
+        return (math.log(self.width) - math.log(min(found.width, 1e300)),)
 
     def _claim(self, parameter: Parameter) -> Claim:
         return Claim(parameter.name)
@@ -211,6 +224,10 @@ class RopeDecision(Threshold):
     @property
     def _criterion(self) -> str:
         return f"HDI {'outside' if self.rejects else 'inside'} the ROPE"
+
+    @property
+    def needs_all(self) -> bool:
+        return not self.rejects
 
     def _usual(self, result: Result) -> Parameter:
         having = [parameter for parameter in result.parameters if parameter.settings.rope]
@@ -227,14 +244,16 @@ class RopeDecision(Threshold):
             )
         return parameter.settings.rope
 
-    def _margin(self, parameter: Parameter) -> float:
+    def _margins(self, parameter: Parameter) -> tuple[float, ...]:
         (low, high), hdi = self._rope(parameter), self._hdi(parameter)
-        if self.rejects:
-            gap = min(max(piece.low - high, low - piece.high) for piece in hdi.pieces)
-        else:
+        if not self.rejects:
             # An HDI and a ROPE that end on the same bound of the parameter do not part there.
-            gap = min(hdi.low - low or hdi.width, high - hdi.high or hdi.width)
-        return gap / hdi.width
+            gaps = hdi.low - low or hdi.width, high - hdi.high or hdi.width
+        elif hdi.gaps:
+            gaps = (min(max(piece.low - high, low - piece.high) for piece in hdi.pieces),) * 2
+        else:
+            gaps = low - hdi.high, hdi.low - high
+        return tuple(gap / hdi.width for gap, end in zip(gaps, (low, high), strict=True) if math.isfinite(end))
 
     def _claim(self, parameter: Parameter) -> Claim:
         rope = self._rope(parameter)

@@ -12,8 +12,10 @@ from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array
 from fourfold.planning.criteria import Claim, Goal, Threshold, point_estimate
 from fourfold.planning.designs.base import Summarised
-from fourfold.planning.screen import Axes, Screen
+from fourfold.planning.screen import Axes, Screen, each
 from fourfold.planning.truths import Values
+from fourfold.priors.base import Prior
+from fourfold.priors.families import Beta
 
 _MARGINS_KEPT = 20_000
 
@@ -54,31 +56,46 @@ class Judge:
     claim: Claim | None
     typical: Result
     analyse: Callable[[tuple[float, ...]], Result]
-    _margins: dict[tuple[float, ...], float] = field(default_factory=dict)
+    _known: dict[tuple[float, ...], tuple[float, ...]] = field(default_factory=dict)
     _screens: dict[object, Screen] = field(default_factory=dict)
 
     @cached_property
+    def is_ragged(self) -> bool:
+        """Whether the goal reads an HDI that a prior with several peaks can split at a stroke."""
+        if self.claim is None or self.claim.tests_null:
+            return False
+        return any(_has_valley(parameter.prior) for parameter in self.typical.parameters)
+
+    @cached_property
     def axes(self) -> Axes | None:
-        return self.design.axes(self.claim, self.typical) if self.claim else None
+        """``None`` if no study's verdict can be told from its neighbours'."""
+        return self.design.axes(self.claim, self.typical) if self.claim and not self.is_ragged else None
+
+    @property
+    def _needs_all(self) -> bool:
+        return isinstance(self.goal, Threshold) and self.goal.needs_all
 
     def margin(self, point: Array) -> float:
         """Positive where the goal is reached on either side, and NaN where the analysis fails."""
-        key = tuple(point.tolist())
-        if (margin := self._margins.get(key)) is None:
-            margin = self._measure(key)
-            if len(self._margins) > _MARGINS_KEPT:
-                self._margins.clear()
-            self._margins[key] = margin
-        return margin
+        return (min if self._needs_all else max)(self._margins(point))
 
-    def _measure(self, point: tuple[float, ...]) -> float:
+    def _margins(self, point: Array) -> tuple[float, ...]:
+        key = tuple(point.tolist())
+        if (margins := self._known.get(key)) is None:
+            margins = self._measure(key)
+            if len(self._known) > _MARGINS_KEPT:
+                self._known.clear()
+            self._known[key] = margins
+        return margins
+
+    def _measure(self, point: tuple[float, ...]) -> tuple[float, ...]:
         try:
             result = self.analyse(point)
             if isinstance(self.goal, Threshold):
-                return min(max(self.goal.margin(result), -1e100), 1e100)
-            return 1.0 if self.goal(result) else -1.0
+                return self.goal.margins(result)
+            return (1.0 if self.goal(result) else -1.0,)
         except Exception:
-            return math.nan
+            return (math.nan,)
 
     def sides(self, points: Array) -> Array:
         """Numbers with the sign of each estimate less the claim's centre."""
@@ -87,13 +104,13 @@ class Judge:
         estimates = self.design.estimate(self.claim.name, points)
         if estimates is not None:
             return estimates - self.claim.centre
-        assert self.axes is not None
-        return self._screens.setdefault("sides", Screen(self._side, self.axes))(points)
+        axes = self.design.axes(self.claim, self.typical)
+        return self._screens.setdefault("sides", Screen(self._side, axes))(points)
 
-    def _side(self, point: Array) -> float:
+    def _side(self, point: Array) -> tuple[float]:
         assert self.claim is not None
         parameter = self.analyse(tuple(point.tolist()))[self.claim.name]
-        return point_estimate(parameter) - (self.claim.centre or 0.0)
+        return (point_estimate(parameter) - (self.claim.centre or 0.0),)
 
     def verdicts(self, points: Array, stage: object = None) -> Array:
         """1 where the goal is reached, 0 where it is not, and NaN where the analysis fails.
@@ -101,12 +118,22 @@ class Judge:
         Calls with the same ``stage`` should hold studies of about the same sizes.
         """
         if self.axes is None:
-            distinct, position = np.unique(points, axis=1, return_inverse=True)
-            margins = np.array([self.margin(point) for point in distinct.T])[position]
+            margins = each(self.margin, points)
         else:
-            margins = self._screens.setdefault(stage, Screen(self.margin, self.axes))(points)
+            screen = Screen(self._margins, self.axes, self._needs_all)
+            margins = self._screens.setdefault(stage, screen)(points)
         verdicts = np.heaviside(margins, 0.0)
         if self.claim and self.claim.direction:
             reached = verdicts == 1
             verdicts[reached] = self.claim.direction * self.sides(points[:, reached]) > 0
         return verdicts
+
+
+def _has_valley(prior: Prior | None) -> bool:
+    # Counts turn any beta, even one with a pole at each end, into a beta with one peak.
+    if prior is None or (isinstance(prior, Beta) and prior.support == (0, 1)):
+        return False
+    marks = np.unique(prior.landmarks)
+    heights = prior.pdf(np.sort(np.concatenate([marks, (marks[1:] + marks[:-1]) / 2])))
+    rims = np.minimum(np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1])
+    return bool((heights < 0.99 * rims).any())

@@ -18,7 +18,7 @@ from fourfold.numerics.integrals import Range
 from fourfold.planning.judges import Judge, Rate, faults
 from fourfold.planning.truths import Belief, Values, quadrature, quantiles
 
-SCORES = np.array([-5.2, -3.2, -1.5, 0, 1.5, 3.2, 5.2])
+SCORES = np.array([-5.8, -4.4, -2.8, -1.3, 0, 1.3, 2.8, 4.4, 5.8])
 """The normal scores at which a line is first probed."""
 ERROR = 1e-6
 
@@ -26,6 +26,7 @@ _ORDERS = {1: (3, 5, 9, 17), 2: (3, 5)}
 _SETTLED = 3e-5
 _TOLERABLE = 5e-4
 _HOPELESS = 0.03
+_PROBES_IF_RAGGED = 161
 
 
 class _Unanalysable(Exception):
@@ -63,7 +64,7 @@ class Effects:
 
     def scattered(self) -> Array:
         """The effects that go with ``SCORES``."""
-        return quantiles(self.belief, special.ndtr(0.8 * SCORES))
+        return quantiles(self.belief, special.ndtr(0.9 * SCORES))
 
 
 def over_lines(
@@ -130,7 +131,8 @@ def _pieces(judge: Judge, line: Line) -> Iterator[tuple[Range, float]]:
             raise _Unanalysable
         return value
 
-    probes = _with_peaks(margin, line.probes.tolist())
+    fine = np.linspace(0, len(SCORES) - 1, _PROBES_IF_RAGGED if judge.is_ragged else len(SCORES))
+    probes = _with_peaks(margin, np.interp(fine, range(len(SCORES)), line.probes).tolist())
     reached = [margin(probe) > 0 for probe in probes]
     start = -math.inf
     for i, probe in enumerate(probes):

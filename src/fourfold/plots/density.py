@@ -64,7 +64,12 @@ def trace(
 ) -> tuple[Array, Array]:
     """Points along a density, closer where its mass is. With ``log``, the density of the log."""
     even = (np.geomspace if log else np.linspace)(*view, _POINTS)
-    x = np.concatenate([even, distribution.ppf(np.linspace(0.005, 0.995, 67)), list(also)])
+    if isinstance(distribution, Prior):
+        marks = np.unique(distribution.landmarks)
+        close = np.interp(np.arange(0, len(marks) - 0.99, 1 / 12), range(len(marks)), marks)
+    else:
+        close = distribution.ppf(np.linspace(0.005, 0.995, 67))
+    x = np.concatenate([even, close, list(also)])
     x = np.unique(x[(x >= view[0]) & (x <= view[1])])
     y = distribution.pdf(x) * (x if log else 1)
     # A density that is infinite at a bound would flatten the rest of the picture.

@@ -20,6 +20,8 @@ _MODULES = {
     "fourfold.inference": "views",
     "fourfold.analyses.regression": "relations",
     "fourfold.analyses.correlation": "relations",
+    "fourfold.analyses.contingency": "relations",
+    "fourfold.analyses.refits": "relations",
     "fourfold.analyses.meta": "meta",
     "fourfold.analyses.anova": "anova",
     "fourfold.planning": "planning",

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 from scipy import special
 
 from fourfold.analyses.meta.averaging import ModelAverage
@@ -59,24 +60,29 @@ def funnel(result: MetaResult, canvas: Canvas) -> None:
 
 
 def rates(result: MetaResult, canvas: Canvas) -> None:
-    analysis = result.analysis
-    if not isinstance(analysis, BinaryAnalysis):
+    if not isinstance(result.analysis, BinaryAnalysis):
         raise InputError('The plot "rates" needs the events and totals of meta_binary().')
     joint, difference = canvas.panels(1, 2, (look.WIDE, 3.4))
-    control, treated = (analysis.even_rates[name] for name in ("control_rate", "treated_rate"))
+    control, treated = result.draws(_SCATTERED)[["control_rate", "treated_rate"]].to_numpy().T
     low, high = np.quantile([control, treated], [0.002, 0.995])
     view = max(low - 0.05 * (high - low), 0), min(high + 0.05 * (high - low), 1)
-    shown = slice(_SCATTERED)
-    joint.scatter(control[shown], treated[shown], 4, color=look.BAYESIAN, alpha=0.3, linewidth=0)
+    joint.scatter(control, treated, 4, color=look.BAYESIAN, alpha=0.3, linewidth=0)
     joint.plot(view, view, ":", color=look.INK, linewidth=0.8)
     joint.set(xlim=view, ylim=view, xlabel="control rate", ylabel="treated rate")
-    joint.set_title("joint posterior; the rates are equal on the line")
+    joint.set_title("joint posterior (dotted: equal rates)")
     parameter = result["risk_difference"]
     assert parameter.posterior is not None
     draw_parameter(difference, parameter, view=view_of(parameter.posterior, [0.0]))
     limits = difference.get_xlim()
     look.mark_null(difference, 0.0)
     difference.set_xlim(limits)
+
+
+def estimates(result: MetaResult, canvas: Canvas) -> None:
+    ax, effects = canvas.panel((look.NARROW, 2.2)), result.analysis.estimates()[0]
+    ax.hist(effects, bins="sturges", color=look.DATA, edgecolor="white")
+    ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    ax.set(xlabel=f"each study's {result.analysis.measure.label}", ylabel="studies")
 
 
 def heterogeneity(result: MetaResult, canvas: Canvas) -> None:
@@ -115,6 +121,9 @@ def _both_intervals(canvas: Canvas, rows: Sequence[Row], key: str, mu: Parameter
     ):
         ax.hlines(places + shift, np.clip(first, *view), np.clip(last, *view), color=colour)
         ax.plot(point, places + shift, marker, color=colour, markersize=4, label=name)
+        for end, cut, arrow in zip(view, (first < view[0], last > view[1]), "<>", strict=True):
+            at = places[cut] + shift
+            ax.plot(np.full(len(at), end), at, arrow, color=colour, markersize=4, clip_on=False)
     stride = -(-len(rows) // _MOST_NAMED)
     names = [row[key] for row in rows]
     labels.label_rows(ax, [n if i % stride == 0 else "" for i, n in enumerate(names)], 34, 1)
@@ -175,7 +184,7 @@ KINDS = {
             rates, "The typical rates of events in the two arms, jointly, and their difference."
         ),
         "heterogeneity": Kind(heterogeneity, "How much the studies' true effects differ."),
-        "data": Kind(funnel),
+        "data": Kind(estimates),
     },
     Bias: {"models": Kind(bias, "The average effect under each account of publication bias.")},
     Refits: {"intervals": Kind(refits, "The average effect for each set of studies.")},

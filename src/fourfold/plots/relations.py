@@ -1,21 +1,26 @@
-"""Plots of regressions and correlation matrices."""
+"""Plots of regressions, correlation matrices, tables of counts and refitted models."""
 
 import math
 
 import numpy as np
 
+from fourfold.analyses.contingency.interface import ContingencyResult
 from fourfold.analyses.correlation.matrix import CorrelationMatrix
+from fourfold.analyses.refits import Refits
 from fourfold.analyses.regression.result import RegressionResult
+from fourfold.errors import InputError
 from fourfold.plots import labels, look
 from fourfold.plots.canvas import Canvas
 from fourfold.plots.cells import cells
 from fourfold.plots.data import draw_groups, draw_pairs, draw_spreads
 from fourfold.plots.dispatch import Kind
+from fourfold.plots.sensitivity import evidence_limits
 
 _MOST_PREDICTORS = 12
 _MOST_LEVELS = 8
 _MOST_WRITTEN = 14
 _MOST_NAMED = 45
+_DIGITS_IN_A_ROW = 36
 
 
 def outcome(result: RegressionResult, canvas: Canvas) -> None:
@@ -68,7 +73,42 @@ def matrix(view: CorrelationMatrix, canvas: Canvas) -> None:
     key.ax.tick_params(labelsize=look.SMALL)
 
 
+def crosstab(result: ContingencyResult, canvas: Canvas) -> None:
+    """The counts, each shaded by its share of its row."""
+    table = result.crosstab
+    counts = table.counts[:_MOST_NAMED]
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    ax = canvas.panel((look.NARROW, 1.0 + 0.3 * len(counts)))
+    ax.imshow(shares, cmap="Greys", vmin=0, vmax=2 * shares.max(), aspect="auto")
+    if counts.shape[1] * (len(f"{counts.max():.0f}") + 1) <= _DIGITS_IN_A_ROW:
+        for (row, column), count in np.ndenumerate(counts):
+            ax.text(column, row, f"{count:.0f}", ha="center", va="center", fontsize=look.SMALL)
+    labels.label_rows(ax, table.rows[:_MOST_NAMED], 18)
+    labels.label_columns(ax, table.columns)
+    part = f" (the first {len(counts)})" * (len(counts) < len(table.rows))
+    ax.set(ylabel=labels.shorten(table.names[0], 24) + part, xlabel=table.names[1])
+    ax.spines["bottom"].set_visible(False)
+
+
+def refits(view: Refits, canvas: Canvas) -> None:
+    """The Bayes factor under each prior."""
+    rows = view.to_frame().dropna(subset="log_bf10")
+    if rows.empty:
+        raise InputError(f"{view.name} has no Bayes factor to draw. Print the table instead.")
+    ax = canvas.panel((look.NARROW, 0.8 + 0.26 * len(rows)))
+    ax.plot(rows["log_bf10"], range(len(rows)), "o", color=look.BAYESIAN)
+    ax.set(xlim=evidence_limits(rows["log_bf10"].to_numpy(float)), xlabel=f"BF10 for {view.name}")
+    look.mark_null(ax, 0.0)
+    labels.bayes_factor_ticks(ax.xaxis)
+    labels.label_rows(ax, list(rows["prior"]), 30, 1)
+
+
 KINDS = {
+    ContingencyResult: {
+        "cells": Kind(cells),
+        "data": Kind(crosstab, "Each count is shaded by its share of its row."),
+    },
+    Refits: {"priors": Kind(refits, "The Bayes factor under other priors.")},
     RegressionResult: {
         "cells": Kind(cells),
         "predictors": Kind(

@@ -66,7 +66,7 @@ def evidence_limits(log_bf10: Array) -> tuple[float, float]:
     low, high = float(finite.min()), float(finite.max())
     if min(abs(low), abs(high)) < max(high - low, math.log(30)):
         low, high = min(low, 0.0), max(high, 0.0)
-    margin = max(0.08 * (high - low), (math.log(4) - (high - low)) / 2)
+    margin = max(0.08 * (high - low), (math.log(4) - (high - low)) / 2, 1e-9 * abs(high))
     return low - margin, high + margin
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fourfold.errors import InputError
-from fourfold.inference.check import Band, Check
+from fourfold.inference.check import Band, Check, Discrepancy
 from fourfold.inference.comparison import Comparison
 from fourfold.inference.sensitivity import Sensitivity
 from fourfold.inference.sequence import Sequence
@@ -20,7 +20,8 @@ from fourfold.present import numbers
 from fourfold.priors.base import spell_number
 
 _MOST_GROUPS = 12
-_MOST_STATISTICS = 48
+_MOST_ROWS = 40
+_MOST_IN_ONE_PANEL = 12
 
 
 def comparison(view: Comparison, canvas: Canvas) -> None:
@@ -161,26 +162,41 @@ def _band(ax: Axes, name: str, band: Band) -> None:
 
 
 def statistics(view: Check, canvas: Canvas) -> None:
-    """Each statistic against its own central 95%, so that all fit on one axis."""
-    kept = sorted(view.discrepancies, key=lambda found: found.p)[:_MOST_STATISTICS]
-    shown = [found for found in view.discrepancies if found in kept]
-    ax = canvas.panel((look.NARROW + 0.6, 1.1 + 0.22 * len(shown)))
+    """Each statistic against its own central 95%, so that all share one axis."""
+    found = view.discrepancies
+    worst = dict.fromkeys(each.group for each in sorted(found, key=lambda each: each.p))
+    groups = [group for group in view.bands if group in list(worst)[:_MOST_ROWS]]
+    features = list(dict.fromkeys(each.statistic for each in found))
+    if len(groups) * len(features) <= _MOST_IN_ONE_PANEL:
+        ax = canvas.panel((look.NARROW, 0.9 + 0.22 * len(found)))
+        _departures(ax, dict(enumerate(found)), view)
+        prefixes = [f"{labels.shorten(each.group, 16)}: " * (len(groups) > 1) for each in found]
+        names = [prefix + each.statistic for prefix, each in zip(prefixes, found, strict=True)]
+        labels.label_rows(ax, names, 42, 1)
+        ax.set_xlabel("the data, among simulated data")
+        return
+    axes = canvas.panels(1, len(features), (look.WIDE, 1.0 + 0.22 * len(groups)))
+    for ax, feature in zip(axes, features, strict=True):
+        own = (each for each in found if each.statistic == feature and each.group in groups)
+        _departures(ax, {groups.index(each.group): each for each in own}, view)
+        labels.label_rows(ax, groups if ax is axes[0] else [""] * len(groups), 24, 1)
+        ax.set_title(feature)
+    if len(groups) < len(worst):
+        axes[0].set_ylabel(f"the {len(groups)} least expected of {len(worst)} groups")
+
+
+def _departures(ax: Axes, rows: dict[int, Discrepancy], view: Check) -> None:
     ax.axvspan(-1, 1, color=look.BAYESIAN, alpha=0.2, linewidth=0)
-    for row, found in enumerate(shown):
+    misfits = view.misfits
+    for row, found in rows.items():
         middle, reach = (found.low + found.high) / 2, (found.high - found.low) / 2
         away = found.observed - middle
         place = away / reach if reach > 1e-9 * abs(middle) else np.sign(away) * 3 * (found.p < 1)
-        misfit = found in view.misfits
-        marker = ">" if place > 2.9 else "<" if place < -2.9 else "D" if misfit else "o"
-        colour = look.VERMILION if misfit else look.INK
-        ax.plot(np.clip(place, -2.9, 2.9), row, marker, color=colour)
-    several = len(view.bands) > 1
-    names = [f"{labels.shorten(f.group, 18)}: " * several + f.statistic for f in shown]
-    labels.label_rows(ax, names, 42, 1)
+        marker = ">" if place > 2 else "<" if place < -2 else "D" if found in misfits else "o"
+        colour = look.VERMILION if found in misfits else look.INK
+        ax.plot(np.clip(place, -2, 2), row, marker, color=colour, markersize=4)
     ax.set_xticks([-1, 1], ["2.5%", "97.5%"])
-    ax.set(xlim=(-3, 3), xlabel="the data, among simulated data")
-    if len(shown) < len(view.discrepancies):
-        ax.set_title(f"The {len(shown)} least expected of {len(view.discrepancies)}")
+    ax.set_xlim(-2.2, 2.2)
 
 
 def intentions(view: Intentions, canvas: Canvas) -> None:

@@ -10,7 +10,7 @@ from fourfold.inference.remarks import remarks
 from fourfold.inference.view import Row, frequentist_row, summary_row
 from fourfold.present import layout, numbers
 from fourfold.present.prose import _estimates, _evidence, _rope
-from fourfold.present.terminal import _packed, _wrapped, parameter_text, table_lines
+from fourfold.present.terminal import WIDTH, _packed, _wrapped, parameter_text, table_lines
 
 _MODELS_SHOWN = 8
 
@@ -21,8 +21,8 @@ def anova_text(result: Anova, name: str | None, labels: bool) -> str:
     if name is not None:
         lines += ["", parameter_text(result[name])]
     else:
-        for title, rows, said in _sections(result, labels):
-            lines += ["", *_wrapped([title]), *table_lines(rows), *_wrapped([" ".join(said)])]
+        for title, table, said in _sections(result, labels):
+            lines += ["", *_wrapped([title]), *table, *_wrapped([" ".join(said)])]
     notes = _notes(result, result.parameters if name is None else (result[name],))
     return "\n".join([*lines, *[""] * bool(notes), *_wrapped(notes)])
 
@@ -46,7 +46,7 @@ def anova_paragraph(result: Anova, name: str | None, labels: bool) -> str:
     return " ".join(map(numbers.plain, filter(None, said)))
 
 
-def _sections(result: Anova, labels: bool) -> list[tuple[str, list[Row], list[str]]]:
+def _sections(result: Anova, labels: bool) -> list[tuple[str, list[str], list[str]]]:
     fit, settings = result.fit, result.fit.settings
     level, sections = numbers.level(settings.level), []
     if result.f_rows:
@@ -60,17 +60,17 @@ def _sections(result: Anova, labels: bool) -> list[tuple[str, list[Row], list[st
         if settings.other_tests:
             said.append(f"p and the CI allow for {settings.other_tests} other tests.")
         rows = [_f_row(row, level) for row in result.f_rows]
-        sections.append(("Frequentist: type III F tests", rows, said))
+        sections.append(("Frequentist: type III F tests", table_lines(rows), said))
     if not settings.vague:
         stated = f"P(H0) was {settings.prior_prob_null:.10g}, under {wording.priors(fit)}."
         rows = [_inclusion_row(term, labels) for term in result.parameters]
-        sections.append(("Bayesian: inclusion of each term, over matched models", rows, [stated]))
-        models = [_with_error(row) for row in fit.models.rows]
+        sections.append(("Bayesian: inclusion of each term, over matched models", table_lines(rows), [stated]))
+        models = fit.models.rows
         more = len(models) - _MODELS_SHOWN
         said = [f"{more} less probable models are not shown."] * (more > 0)
         said.append(f"All {len(models)} models were equally probable beforehand.")
         title = "Bayesian: each model against the one with no fixed term (1)"
-        sections.append((title, models[:_MODELS_SHOWN], said))
+        sections.append((title, _model_lines(models[:_MODELS_SHOWN]), said))
     if estimated := [term for term in result.parameters if term.posterior]:
         rows = [
             {"difference": term.label}
@@ -80,7 +80,7 @@ def _sections(result: Anova, labels: bool) -> list[tuple[str, list[Row], list[st
         ]
         said = [wording.joint_posterior(fit)] * (settings.vague or fit.own_subjects)
         said += [f"{term.name}: {_rope(term)}" for term in estimated if term.rope]
-        sections.append((f"Two-level terms, with {level} intervals", rows, said))
+        sections.append((f"Two-level terms, with {level} intervals", table_lines(rows), said))
     return sections
 
 
@@ -92,7 +92,7 @@ def _f_row(row: Any, level: str) -> Row:
     dfs = (f"{df:.0f}" if df.is_integer() else f"{df:.2f}" for df in (row["df"], row["df2"]))
     return {
         "term": row["term"],
-        "F": row["statistic"],
+        "F": numbers.number(row["statistic"], 1.0 if row["statistic"] < 1e5 else None),
         "df": ", ".join(dfs),
         "ε": None if row["epsilon"] == 1 else f"{row['epsilon']:.2f}",
         "log_p": row["log_p"],
@@ -107,6 +107,17 @@ def _inclusion_row(term: Parameter, labels: bool) -> Row:
     row = {"term": term.name, "log_bf10": evidence.log_bf10, "bf_error": evidence.error}
     word = numbers.verbal_label(evidence.log_bf10) if labels else None
     return _with_error(row) | {"P(H0|data)": numbers.probability(evidence.prob_null), "": word}
+
+
+def _model_lines(models: list[Row]) -> list[str]:
+    """The model comes last, where a long one can run on: cut short, two would look alike."""
+    rows = [_with_error({k: v for k, v in row.items() if k != "model"}) for row in models]
+    figures, lines = table_lines(rows), []
+    width = max(map(len, figures)) + 2
+    for start, name in zip(figures, ["model", *(row["model"] for row in models)], strict=True):
+        parts = _wrapped([str(name)], WIDTH - width)
+        lines += [start.ljust(width) + parts[0], *(" " * width + part for part in parts[1:])]
+    return lines
 
 
 def _with_error(row: Any) -> Row:

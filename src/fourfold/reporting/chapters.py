@@ -1,11 +1,15 @@
 """What the report says of one result, follow-up analysis or plan."""
 
 import base64
+import math
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any, NamedTuple
+
+import numpy as np
 
 import fourfold
 from fourfold.errors import InputError
@@ -22,6 +26,8 @@ from fourfold.reporting.provenance import fingerprint
 
 _MOST_POSTERIORS = 8
 _MOST_ROWS = 500
+_MOST_COLUMNS = 7
+_MOST_CHECKS = 12
 _VALUES_SIMULATED = 10_000_000
 _PIXELS_PER_INCH = 112
 
@@ -35,7 +41,8 @@ class Picture(NamedTuple):
 
 
 class Table(NamedTuple):
-    text: layout.TextTable
+    blocks: list[layout.TextTable]
+    """A wide table is folded into several, so that it fits a printed page."""
     omitted: int
 
 
@@ -75,14 +82,15 @@ def _of_result(result: Result) -> Chapter:
         table=_table(layout.other_parameters(result, main)),
         sentences=layout.other_statements(result, main),
     )
+    sensitivity, varied = _follow_up("Sensitivity to the prior", result.sensitivity)
     further = result.tables().items()
     sections = [
         others,
         *(Section(title, table=_table(layout.frame_rows(frame))) for title, frame in further),
         Section("In pictures", _captioned(result, but="data")),
         Section("Prior and posterior", _posteriors(result)),
-        _follow_up("Sensitivity to the prior", result.sensitivity),
-        _follow_up("Does the model fit?", lambda: result.check(_runs(result))),
+        varied,
+        _follow_up("Does the model fit?", lambda: result.check(_runs(result)))[1],
     ]
     caption = kinds(result)["data"].caption
     return Chapter(
@@ -93,7 +101,7 @@ def _of_result(result: Result) -> Chapter:
         main.label,
         layout.assumptions(main),
         layout.notes(result, main),
-        quantities(result),
+        quantities(result, sensitivity),
         {"Methods": _methods(result), "Results": result.text()},
         result.references,
         str(result.call or ""),
@@ -115,7 +123,14 @@ def _of_view(view: View) -> Chapter:
 
 def _view_section(title: str, view: View) -> Section:
     view = _without_raw_values(view)
-    return Section(title, _captioned(view), _table(view.shown_rows()), view.remarks())
+    rows, said = view.shown_rows(), view.remarks()
+    if isinstance(view, Check) and len(rows) > _MOST_CHECKS:
+        said = [
+            f"The table holds the {_MOST_CHECKS} least expected of {len(rows)} features.",
+            *said,
+        ]
+        rows = sorted(rows, key=itemgetter("p"))[:_MOST_CHECKS]
+    return Section(title, _captioned(view), _table(rows), said)
 
 
 def _without_raw_values(view: View) -> View:
@@ -137,11 +152,11 @@ def _without_raw_values(view: View) -> View:
     return view
 
 
-def _follow_up(title: str, make: Callable[[], View]) -> Section:
+def _follow_up(title: str, make: Callable[[], View]) -> tuple[View | None, Section]:
     try:
-        return _view_section(title, make())
+        return (view := make()), _view_section(title, view)
     except InputError as refusal:
-        return Section(title, sentences=[f"Not available for this analysis: {refusal}"])
+        return None, Section(title, sentences=[f"Not available for this analysis: {refusal}"])
 
 
 def _runs(result: Result) -> int:
@@ -150,6 +165,10 @@ def _runs(result: Result) -> int:
 
 def _methods(result: Result) -> str:
     stated = layout.assumptions(result.main)
+    tested = result.main.tested
+    others = (each for each in result.parameters if each not in (result.main, tested))
+    if priors := [f"{each.name} ~ {each.prior.label}" for each in others if each.prior]:
+        stated.append(f"Further priors: {'; '.join(priors)}.")
     if result.evidence:
         stated.append(f"The prior probability of H0 was {result.evidence.prior_prob_null:.10g}.")
     software = f"The analysis was run in fourfold {fourfold.__version__}."
@@ -159,7 +178,18 @@ def _methods(result: Result) -> str:
 def _table(rows: list[Row]) -> Table | None:
     if not rows:
         return None
-    return Table(layout.text_table(rows[:_MOST_ROWS]), max(len(rows) - _MOST_ROWS, 0))
+    whole = layout.text_table(rows[:_MOST_ROWS])
+    further = np.arange(1, len(whole.headings))
+    parts = np.array_split(further, max(math.ceil(len(further) / _MOST_COLUMNS), 1))
+    blocks = [
+        layout.TextTable(
+            [whole.headings[column] for column in (0, *part)],
+            [[row[column] for column in (0, *part)] for row in whole.rows],
+            [whole.numeric[column] for column in (0, *part)],
+        )
+        for part in parts
+    ]
+    return Table(blocks, max(len(rows) - _MOST_ROWS, 0))
 
 
 def _posteriors(result: Result) -> list[Picture]:

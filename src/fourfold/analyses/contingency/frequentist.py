@@ -21,6 +21,8 @@ _MOST_STATES = 300_000
 _CELLS_AT_ONCE = 1_000_000
 _TIE = 1e-7
 
+Whole = np.typing.NDArray[np.int64]
+
 
 def expected_counts(counts: Array) -> Array:
     """Under independence. Leading axes hold separate tables."""
@@ -85,7 +87,7 @@ class CramerPivot(Pivot):
 class _States(NamedTuple):
     """Partly filled tables: what each row still lacks, and what the filled cells add up to."""
 
-    lacking: np.typing.NDArray[np.int64]
+    lacking: Whole
     log_factorials: Array
     log_ways: Array
 
@@ -107,13 +109,13 @@ def fisher_test(counts: Array) -> Test:
     return Test(min(float(log_p), 0.0), None, None, "Fisher")
 
 
-def _order(margin: Array) -> tuple[int, list[float]]:
+def _order(margin: Whole) -> tuple[int, list[int]]:
     return len(margin), margin.tolist()
 
 
-def _all_tables(rows: Array, columns: Array) -> _States | None:
+def _all_tables(rows: Whole, columns: Whole) -> _States | None:
     """Fill in one cell at a time, merging tables whose futures and probabilities are the same."""
-    states = _States(rows[None, :].astype(np.int64), np.zeros(1), np.zeros(1))
+    states = _States(rows[None, :], np.zeros(1), np.zeros(1))
     for total in columns[:-1]:
         left = np.full(len(states.lacking), total)
         for row in range(len(rows)):
@@ -142,7 +144,7 @@ def _merged(states: _States) -> _States:
     return _States(lacking[starts], logs[starts], ways)
 
 
-def _simulated(rows: Array, columns: Array, threshold: float) -> float:
+def _simulated(rows: Whole, columns: Whole, threshold: float) -> float:
     from scipy.stats import random_table
 
     tables = random_table(rows, columns, seed=generator(None))
@@ -151,5 +153,5 @@ def _simulated(rows: Array, columns: Array, threshold: float) -> float:
     block, extreme = _CELLS_AT_ONCE // cells, 0
     for start in range(0, runs, block):
         drawn = tables.rvs(min(block, runs - start))
-        extreme += np.count_nonzero(special.gammaln(drawn + 1).sum(axis=(1, 2)) >= threshold)
+        extreme += int((special.gammaln(drawn + 1).sum(axis=(1, 2)) >= threshold).sum())
     return math.log((extreme + 1) / (runs + 1))

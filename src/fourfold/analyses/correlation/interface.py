@@ -160,8 +160,8 @@ def _analyse(
 ) -> Result:
     if abs(r) > _PERFECT:
         raise InputError(
-            f"The correlation is perfect (r = {r:.0f}), so there is no noise to estimate. Check that "
-            "one was not computed from the other or, if r was rounded, give more digits."
+            f"The correlation is perfect (r = {r:.0f}), so there is no noise to estimate. Check "
+            "that one was not computed from the other or, if r was rounded, give more digits."
         )
     parameter = Parameter(
         "rho",

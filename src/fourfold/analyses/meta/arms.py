@@ -264,9 +264,12 @@ class StudyIntegrals:
 
 
 def _exp(values: Array) -> Array:
-    """In place, with a floor that keeps products of three clear of the slow subnormal numbers."""
-    np.maximum(values, -200.0, out=values)
-    return np.exp(values, out=values)
+    """For values up to zero. Single precision is ample, and NumPy vectorises it on any processor.
+
+    The floor keeps the results clear of the slow subnormal numbers.
+    """
+    single = np.maximum(values, -85.0, dtype=np.float32)
+    return np.exp(single, out=single).astype(float)
 
 
 def _covering(modes: Array, reach: Array, bound: float, core: Array) -> Axis:

@@ -33,9 +33,8 @@ RATES = {
     "treated_rate": ("typical rate of events in the treated arm", (0.0, 1.0)),
     "risk_difference": ("treated rate − control rate", (-1.0, 1.0)),
 }
-_EVEN_DRAWS = 2**15
-# The powers of the root of x⁴ = x + 1 spread points evenly over a cube.
-_STRIDES = 1.2207440846057596 ** -np.arange(1.0, 4.0)
+# A lattice that spreads its points evenly over a cube.
+_EVEN_DRAWS, _LATTICE = 65_537, np.array([1, 3458, 30030])
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,23 +163,27 @@ class BinaryAnalysis(Analysis):
         }
 
     @cached_property
-    def even_rates(self) -> dict[str, Array]:
-        """The overall rates at quasi-random points of the joint posterior."""
-        cube = (0.5 + np.outer(_STRIDES, np.arange(1, _EVEN_DRAWS + 1))) % 1
-        mu, layers = self.fit.mu_quantiles(cube[0], cube[1])
-        return self._rates(mu, self.details.locations(mu, layers, cube[2]))
+    def _even_rates(self) -> tuple[dict[str, Array], Array]:
+        """The overall rates at quasi-random points, weighted so that many lie in the tails."""
+        cube = (np.outer(_LATTICE, np.arange(_EVEN_DRAWS)) + 0.5) / _EVEN_DRAWS % 1
+        eased = np.sin(np.pi / 2 * cube) ** 2
+        mu, layers = self.fit.mu_quantiles(eased[0], eased[1])
+        rates = self._rates(mu, self.details.locations(mu, layers, eased[2]))
+        return rates, np.sin(np.pi * cube).prod(axis=0)
 
     def _rates(self, mu: Array, location: Array) -> dict[str, Array]:
         control = location - self.baselines.share * mu
-        # A rate of exactly 0 or 1 has no log odds.
-        rates = special.expit(np.clip([control, control + mu], -300, 30))
+        log_odds = np.array([control, control + mu])
+        log_odds = np.maximum(log_odds, -60 - np.arcsinh(np.maximum(-60 - log_odds, 0)))
+        # Rates within a few millionths of 1 are squeezed, as floats could not tell them apart.
+        rates = special.expit(np.minimum(log_odds, 12 + np.arcsinh(np.maximum(log_odds - 12, 0))/2))
         return dict(zip(RATES, (*rates, rates[1] - rates[0]), strict=True))
 
     def _rate(self, name: str) -> DensityPosterior:
-        draws = self.even_rates[name]
-        small = float(np.quantile(np.abs(draws), 0.1))
+        rates, weights = self._even_rates
+        small = float(np.quantile(np.abs(rates[name]), 0.1))
         scale = Sinh(0.0, small) if name == "risk_difference" else Logit()
-        return from_even_draws(draws, scale, name, self.level)
+        return from_even_draws(rates[name], weights, scale, name, self.level)
 
     def _replicate(self, runs: int, rng: np.random.Generator) -> dict[str, Array]:
         """New effects for studies with the same sizes and baselines."""

@@ -1,6 +1,7 @@
 """The binomial models' likelihood of μ at one τ, with the baselines integrated out."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -43,6 +44,7 @@ class BinomialModel(SlicedModel):
         moved = Axis(axes.low + shift, axes.high + shift, axes.centre + shift, axes.core)
         return replace(self, axes=moved)
 
+    @cached_property
     def nodes(self) -> tuple[Array, Array, Array]:
         """Locations, spreads, and the log weights of location × spread × 1."""
         location, location_weights = self.axes[0].nodes(self.counts[0])
@@ -50,12 +52,12 @@ class BinomialModel(SlicedModel):
         return location, spread, (location_weights[:, None] + spread_weights)[:, :, None]
 
     def integrals(self, mu: Array, tau: float) -> StudyIntegrals:
-        location, spread, _ = self.nodes()
+        location, spread, _ = self.nodes
         coefficients = self.baselines.coefficients(location[:, None], spread)
         return StudyIntegrals(self.arms, coefficients, mu, tau, self.fineness)
 
     def log_mass(self, mu: Array, tau: float) -> Array:
-        location, spread, log_weights = self.nodes()
+        location, spread, log_weights = self.nodes
         log_prior = self.baselines.log_prior(location[:, None], spread)[:, :, None]
         return self.integrals(mu, tau).log_likelihood() + log_prior + log_weights
 
@@ -66,7 +68,7 @@ class BinomialModel(SlicedModel):
         return replace(super().refined(), axes=wider, counts=(first, second))
 
     def review(self, log_mass: Array) -> tuple[bool, Self]:
-        *both, log_weights = self.nodes()
+        *both, log_weights = self.nodes
         log_density = log_mass - log_weights
         mass = np.exp(log_mass - log_sum(log_mass, axis=(0, 1)))
         fields, counts, adequate = [], [], True

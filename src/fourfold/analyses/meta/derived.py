@@ -16,6 +16,9 @@ from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range, around
 from fourfold.numerics.scales import Scale
 
+_SCORES = np.linspace(-4, 4, 321)
+_MISFIT = 5e-5
+
 
 @dataclass(frozen=True)
 class ShareOfVariance(Scale):
@@ -91,25 +94,27 @@ def _log_mixture(means: Array, sds: Array, log_heights: Array, values: Array) ->
     return log_sum(log_heights - 0.5 * ((values[..., None] - means) / sds) ** 2, axis=-1)
 
 
-def from_even_draws(draws: Array, scale: Scale, name: str, level: float) -> DensityPosterior:
-    """A smooth density through the quantiles of quasi-random draws.
+def from_even_draws(
+    draws: Array, weights: Array, scale: Scale, name: str, level: float
+) -> DensityPosterior:
+    """The smoothest density that keeps to the quantiles of weighted quasi-random draws.
 
-    On `scale` the log density must be close to a polynomial. Mode and HDI are in natural values.
+    It is smoothed as a function of the normal score, which gives the most detail where most of
+    the mass is. `scale` only pulls in long tails: the mode and HDI are in natural values.
     """
-    shares = special.ndtr(np.linspace(-3.8, 3.8, 77))
-    quantiles = np.quantile(scale.working(draws), shares)
-    tails = Sinh(quantiles[38], quantiles[48] - quantiles[28])
-    edges, masses = tails.working(quantiles), np.diff(shares)
-    middles = (edges[1:] + edges[:-1]) / 2
-    heights = np.log(masses / np.diff(edges))
-    polynomial = Chebyshev.fit(middles, heights, 11, w=masses**0.4, domain=edges[[0, -1]])
-    marks = scale.natural(quantiles[::19])
-    density = partial(_log_smoothed, polynomial, tails, scale)
-    return DensityPosterior(density, marks, (marks[0], marks[-1]), name=name, level=level)
-
-
-def _log_smoothed(polynomial: Chebyshev, tails: Scale, scale: Scale, values: Array) -> Array:
-    working = scale.working(values)
-    stretched = tails.working(working)
-    density: Array = polynomial(stretched) - tails.log_slope(stretched) - scale.log_slope(working)
-    return density
+    order, shares = draws.argsort(), special.ndtr(_SCORES)
+    below = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
+    quantiles = np.interp(shares, below, draws[order])
+    working = scale.working(quantiles)
+    masses, middles, widths = np.diff(shares[::2]), _SCORES[1::2], np.diff(working[::2])
+    for degree in (6, 9, 13, 18, 25, 35):
+        smooth = Chebyshev.fit(middles, np.log(masses / widths), degree, w=masses**0.3)(middles)
+        implied = np.exp(smooth) * widths
+        if np.abs((implied / implied.sum() - masses).cumsum()).max() < _MISFIT * degree:
+            break
+    else:
+        smooth = np.log(masses / widths)
+    between = np.interp(_SCORES, middles, smooth) - scale.log_slope(working)
+    support = float(quantiles[0]), float(quantiles[-1])
+    density = partial(np.interp, xp=quantiles, fp=between)
+    return DensityPosterior(density, quantiles, support, name=name, level=level)

@@ -125,8 +125,8 @@ def _contrasts(name: str, values: Factor) -> tuple[Array, str, dict[str, Array]]
         raise InputError(f"moderator {name!r} is {labels[0]!r} in every study. Remove it.")
     if len(labels) > min(MOST_SLOPES, len(codes) - 1):
         raise InputError(
-            f"moderator {name!r} has {len(labels)} levels for {len(codes)} studies: {listed(labels)}"
-            ". Merge levels or, if these are numbers stored as text, convert them."
+            f"moderator {name!r} has {len(labels)} levels for {len(codes)} studies: "
+            f"{listed(labels)}. Merge levels or, if these are numbers stored as text, convert them."
         )
     sizes = np.arange(1, len(labels))
     helmert = (

@@ -103,7 +103,7 @@ class NormalAnalysis(Analysis):
         )
 
     def shrunken(self) -> list[DensityPosterior]:
-        mu, tau, resolved, masses = self.fit.points
+        _, tau, resolved, masses = self.fit.points
         posteriors = []
         for effect, variance, row in zip(*self.estimates(), self.design.matrix, strict=True):
             predicted, doubt = self._given_points(self._weights(1.0, row))

@@ -17,7 +17,7 @@ class Sections(Protocol):
         """Roughly, its standard error."""
 
     def __call__(self, mu: Array, rows: Index) -> Array:
-        """One row of values for each section in `rows`, at its own row of `mu` or at one for all."""
+        """A row of values for each section in `rows`, at its own row of `mu` or a shared one."""
 
 
 class Surface(Protocol):

@@ -7,6 +7,7 @@ any prior. Each slice spans the values of μ that the data allow at that τ.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,6 +22,7 @@ Span = tuple[float, float]
 DROP = 28.0
 MAX_TAU = 30.0
 ATTEMPTS = 40
+_END_STEP = 0.05
 UNREACHABLE = (
     "The likelihood of these studies could not be integrated accurately. Check the data, and "
     "that the priors do not contradict them."
@@ -134,18 +136,22 @@ class ChebyshevSections:
 
     def __call__(self, mu: Array, rows: Index) -> Array:
         across = (mu - self.middle[rows, None]) / self.half_width[rows, None]
-        inside = np.clip(across, -1, 1)
-        coefficients = self.coefficients[:, rows]
-        value: Array = chebyshev.chebval(inside, coefficients[:, :, None], tensor=False)
-        beyond = across - inside
-        for side in (-1, 1):
-            stencil = chebyshev.chebvander(side * np.array([1, 0.95, 0.9]), len(coefficients) - 1)
-            end, near, far = (stencil @ coefficients)[:, :, None]
-            bend = np.minimum(end - 2 * near + far, 0)
-            slope = np.minimum(end - near + bend / 2, 0)
-            distance = np.clip(side * beyond / 0.05, 0, 1e100)
-            value += distance * (slope + distance * bend / 2)
+        inside = np.abs(across) < 1
+        row = np.broadcast_to(rows[:, None], across.shape)
+        height, slope, bend = self._ends[:, (across > 0).astype(np.intp), row]
+        distance = np.minimum(np.abs(across) - 1, 1e100) / _END_STEP
+        value: Array = height + distance * (slope + distance * bend / 2)
+        coefficients = self.coefficients[:, row[inside]]
+        value[inside] = chebyshev.chebval(across[inside], coefficients, tensor=False)
         return value
+
+    @cached_property
+    def _ends(self) -> Array:
+        """The height, outward slope and curvature at the lower and the upper end of each slice."""
+        stencil = np.outer(1 - _END_STEP * np.arange(3), [-1, 1])
+        end, near, far = chebyshev.chebvander(stencil, len(self.coefficients) - 1) @ self.coefficients
+        bend = np.minimum(end - 2 * near + far, 0)
+        return np.stack([end, np.minimum(end - near + bend / 2, 0), bend])
 
 
 @dataclass(frozen=True)
@@ -202,7 +208,8 @@ def tabulate(
     effects, variances = model.rough()
     scale = min(float(np.sqrt(variances.min())), model.unit / 2)
     step = 0.33 / model.fineness * max(1, len(effects) / 30) ** -0.08
-    unit = max(model.unit, float(np.sqrt(np.median(variances))) / 2)
+    farthest = np.abs(np.array(anchors) - effects.mean()).max()
+    unit = max(model.unit, float(np.sqrt(np.median(variances))) / 2, float(farthest) / 4)
     walls = Walls(float(effects.mean()), 5 * unit + float(effects.std()))
     error = (1 / variances).sum() ** -0.5
     centre = error**2 * (effects / variances).sum()
@@ -229,7 +236,8 @@ def tabulate(
     coefficients = np.linalg.solve(
         chebyshev.chebvander(nodes, len(nodes) - 1), np.transpose(values)
     )
-    columns = np.vstack([middles, np.log(halves), coefficients])
+    needed = np.flatnonzero(np.abs(coefficients).max(axis=1) > 2e-5)[-1] + 1
+    columns = np.vstack([middles, np.log(halves), coefficients[: max(needed, 3)]])
     models = tuple(each.model for each in slices)
     return TabulatedSurface(models, scale, step, drops, walls, columns)
 

@@ -125,10 +125,10 @@ class Design:
     def _triangulated(self) -> Array:
         """A block of rows at a time, so that the whole matrix is never held."""
         step = max(_VALUES_AT_ONCE // (self.rank + 2), 8 * self.rank)
-        triangle = np.empty((0, self.rank + 2))
+        triangle: Array = np.empty((0, self.rank + 2))
         for start in range(0, self.n, step):
             block = self.matrix(slice(start, start + step))
-            triangle = np.linalg.qr(np.concatenate([triangle, block]), mode="r")
+            triangle = triangular(np.concatenate([triangle, block]))
         return triangle
 
     def _check_size(self) -> None:
@@ -169,6 +169,11 @@ class Design:
         raise InputError(
             f"{name} is {relation}, so its effect cannot be told apart. {fix}Drop one such term."
         )
+
+
+def triangular(matrix: Array) -> Array:
+    """R of the QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _standard(variable: Variable) -> Standard:

@@ -31,15 +31,15 @@ class CohenF(Scale):
     def working(self, natural: ArrayLike) -> Array:
         share = np.clip(np.asarray(natural, dtype=float), 0, 1)
         with np.errstate(divide="ignore"):
-            return np.sqrt(share / (1 - share))
+            return np.asarray(np.sqrt(share / (1 - share)))
 
     def natural(self, working: ArrayLike) -> Array:
         squares = np.clip(np.asarray(working, dtype=float), 0, 1e100) ** 2
-        return squares / (1 + squares)
+        return np.asarray(squares / (1 + squares))
 
     def log_slope(self, working: Array) -> Array:
         # At zero itself the slope vanishes, which would leave a density of 0 / 0.
-        return np.log(np.maximum(2 * working, 1e-300)) - 2 * np.log1p(working * working)
+        return np.asarray(np.log(np.maximum(2 * working, 1e-300)) - 2 * np.log1p(working**2))
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class CauchyLength(Prior):
 
     @property
     def landmarks(self) -> Array:
-        return self.scale * math.sqrt(self.dimensions) * np.array([0.4, 1.0, 3.0])
+        return np.multiply([0.4, 1.0, 3.0], self.scale * math.sqrt(self.dimensions))
 
     def logpdf(self, x: Array) -> Array:
         z, k = np.abs(x) / self.scale, self.dimensions
@@ -126,7 +126,7 @@ def posterior_beside_covariates(
 
 
 def _log_density(model: ZellnerSiow, columns: int, size: Array) -> Array:
-    """Given g and σ, N f² / s is noncentral χ². Over σ, that becomes the kernel of a noncentral F."""
+    """Given g and σ, N f² / s is noncentral χ². Over σ, that has the noncentral F's kernel."""
     n = model.design.n
     df = n - 1 - columns
     total = np.full(len(size), -np.inf)

@@ -36,4 +36,4 @@ def _curvature(fitted: Array, residuals: Array) -> Array:
 
 
 def _spread_trend(fitted: Array, residuals: Array) -> Array:
-    return np.abs(residuals) @ fitted / len(fitted)  # type: ignore[no-any-return]
+    return np.abs(residuals) @ fitted / len(fitted)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from fourfold.analyses.formula import Term
-from fourfold.analyses.regression.design import Design
+from fourfold.analyses.regression.design import Design, triangular
 from fourfold.analyses.regression.model import ZellnerSiow
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array
@@ -85,7 +85,7 @@ class Subsets:
     def _fits(self) -> tuple[Masks, Array]:
         design, kept = self.model.design, self.model.kept_rank
         order = [index for term in self.terms for index in design.span(term)]
-        triangle = np.linalg.qr(design.triangle[kept:, [*order, -1]], mode="r")
+        triangle = triangular(design.triangle[kept:, [*order, -1]])
         masks, squares = zip(
             *_sweep(design, self.terms, 0, np.zeros(1, dtype=np.int64), triangle[:, :, None]),
             strict=True,

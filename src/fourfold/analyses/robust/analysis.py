@@ -9,12 +9,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import special
 
 from fourfold.analyses.draws.density import Smoothed
 from fourfold.analyses.means.effects import DEFAULT_PRIOR
 from fourfold.analyses.robust.group import core_width, middle, reduce
 from fourfold.analyses.robust.marginal import Marginal
-from fourfold.analyses.robust.model import VAGUE_RANGE, Model, OwnPrior, Target, Vague
+from fourfold.analyses.robust.model import NU_SCORES, VAGUE_RANGE, Model, SpreadPrior, Target, Vague
 from fourfold.analyses.robust.sampling import Sampler
 from fourfold.analyses.robust.slices import Fit
 from fourfold.errors import InputError
@@ -30,6 +31,7 @@ from fourfold.priors.derived import log_density_on
 _EFFECTS = ("d", "effect")
 _FARTHEST_GAP = 1e7
 _WIDEST_RATIO = 1e9
+_LARGEST_NU = 1e7
 _REACH = {"d": 8.0, "effect": 30.0, "nu": 9.0, "scale": 4.0, "ratio": 4.0}
 _LATTICE_AS_DRAWS = 50_000
 
@@ -43,7 +45,7 @@ class Analysis:
     settings: dict[Target, Settings]
     nulls: dict[Target, float]
     _marginals: dict[tuple[Model, Target, bool], Marginal] = field(default_factory=dict)
-    _fits: dict[tuple[Target | None, ...], Fit] = field(default_factory=dict)
+    _fits: dict[tuple[bool, bool, tuple[Target, ...]], Fit] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         widths = self._widths
@@ -89,15 +91,19 @@ class Analysis:
         """The likelihood of one parameter. Unless ``thorough``, only its bulk and its null hold."""
         return self._curve(self._likelihood(target, thorough))
 
-    def implied_posterior(self, target: Target, name: str) -> DensityPosterior:
-        """The posterior of a parameter that has no prior but what the effect's implies."""
-        level = self.settings[target].level
-        if target not in _EFFECTS or not self.settings[self.stated_on].prior:
-            marginal = self._marginal(self._fit(self.stated_on, target), target, thorough=False)
-            return self._curve(marginal).posterior(None, name, level)
-        # The user's prior on the other effect may be too narrow or too rough to slice across.
+    def posterior(self, target: Target, name: str, prior: Prior | None) -> DensityPosterior:
+        """The posterior of one parameter under every prior, of which ``prior`` is its own."""
+        level, own = self.settings[target].level, self.settings[target].prior
+        if target in _EFFECTS and prior:
+            return self.curve(target, own is not None).posterior(prior, name, level)
+        if not self.settings[self.stated_on].prior:
+            fit = self._fit(target, None if self.vague else "d")
+            marginal = self._marginal(fit, target, own is not None)
+            return self._curve(marginal).posterior(prior, name, level)
+        # The user's prior on the effect may be too narrow or too rough to slice across.
         point, weights = self.sampler.weighted()
-        values = self.sign * point.value(target)[:, 0]
+        factor, shift = self._orientation(target)
+        values = factor * point.value(target)[:, 0] + shift
         order = values.argsort()
         order = order[weights[order] > 1e-9]
         density = Smoothed.of(values[order], weights[order], _LATTICE_AS_DRAWS)
@@ -164,41 +170,38 @@ class Analysis:
 
     def _likelihood(self, target: Target, thorough: bool) -> Marginal:
         """As under normal noise, the test of a scale takes a flat prior on the mean."""
-        measure = target if target in _EFFECTS else "effect" if target == "scale" else None
-        return self._marginal(
-            self._fit(measure or self.stated_on, target, measure), target, thorough
-        )
+        flat = self.vague or target in ("effect", "scale")
+        return self._marginal(self._fit(target, "d" if target == "d" or not flat else None), target, thorough)
 
-    def _fit(self, stated_on: Target, target: Target, flat: Target | None = None) -> Fit:
-        """The model with every prior but the target's, and but the effect's if that is ``flat``."""
-        names = [name for name in self.settings if name not in (*_EFFECTS, target)]
-        names += [] if flat else [stated_on]
-        own = tuple(name for name in names if self.settings[name].prior)
-        cauchy = stated_on == "d" and not flat and "d" not in own
-        key = (stated_on, "d" if cauchy else None, *own)
+    def _fit(self, target: Target, stated_on: Target | None) -> Fit:
+        """The model with every prior but the target's. On d, the effect's prior is the default."""
+        own = [name for name, settings in self.settings.items() if settings.prior]
+        others = tuple(name for name in own if name not in (*_EFFECTS, target))
+        key = stated_on == "d", stated_on == "d" and target != "d", others
         if key not in self._fits:
             model = replace(
-                self._base,
-                standardised=stated_on == "d",
-                prior_on_d=DEFAULT_PRIOR.logpdf if cauchy else None,
-                own_priors=tuple(self._own_prior(name) for name in own),
+                self._base, standardised=key[0], prior_on_d=DEFAULT_PRIOR.logpdf if key[1] else None
             )
+            if "nu" in others and (prior := self.settings["nu"].prior):
+                quantiles = np.clip(prior.ppf(special.ndtr(NU_SCORES)), 1, _LARGEST_NU)
+                model = replace(model, nu_quantiles=np.maximum.accumulate(quantiles))
+            for name in set(others) - {"nu"}:
+                model = replace(model, spread_prior=self._spread_prior(model, name))
             self._fits[key] = Fit(model)
         return self._fits[key]
 
-    def _own_prior(self, target: Target) -> OwnPrior:
+    def _spread_prior(self, model: Model, target: Target) -> SpreadPrior:
         """A user's prior, with the parabola that would move the likelihood's peak as it does."""
         prior = self.settings[target].prior
         assert prior is not None
-        on_d = target == "d" or (target != "effect" and self.stated_on == "d")
-        marginal = self._marginal(Fit(replace(self._base, standardised=on_d)), target, True)
+        marginal = self._marginal(Fit(model), target, True)
         quartiles = self._curve(marginal).posterior(prior).ppf([0.16, 0.5, 0.84])
         low, centre, high = np.sort(self._held(target, quartiles))
         width = (high - low) / 2
         below, at, above = marginal(centre + width * np.array([-1, 0, 1]))
         precision = max(1 + below - 2 * at + above, 0.1) / width**2
         log_density = partial(self._log_prior, target, prior)
-        return OwnPrior(target, log_density, centre, (below - above) / (2 * width), precision)
+        return SpreadPrior(target, log_density, centre, (below - above) / (2 * width), precision)
 
     def _log_prior(self, target: Target, prior: Prior, held: Array) -> Array:
         factor, shift = self._orientation(target)
@@ -217,7 +220,7 @@ class Analysis:
                 anchors = np.append(anchors, self._held(target, medians))
                 marginal = Marginal(fit, target, _finite(anchors), (span[0], span[1]))
             else:
-                tested = target in ("d", "ratio") and not self.vague and not fit.model.own_priors
+                tested = target in ("d", "ratio") and not self.vague
                 marginal = Marginal(fit, target, _finite(self._held(target, exact * tested)))
             self._marginals[key] = marginal
         return self._marginals[key]
@@ -226,7 +229,7 @@ class Analysis:
         factor, shift = self._orientation(marginal.target)
         return Curve(
             partial(_oriented, marginal, factor, shift),
-            np.sort(factor * marginal.landmarks + shift),
+            np.sort(factor * marginal.slices.held + shift),
             POSITIVE if marginal.target == "nu" else REAL_LINE,
             self._scale(marginal.target),
             marginal.error,

@@ -30,6 +30,7 @@ class Group:
     """Values in the model's unit, less the group's median. ``weights`` of None are all one."""
 
     n: int
+    rough_sd: float
     powers: Array
     weights: Array | None
 
@@ -116,7 +117,8 @@ def reduce(ordered: Array, unit: float) -> Group:
         core = core_width(ordered)
         values, weights = _compress(ordered, centre, core / 2)
         values = values / unit
-    return Group(len(ordered), polynomial.polyvander(values, 2), weights)
+    rough_sd = float(np.std(ordered[:: len(ordered) // 10_000 + 1] - centre)) / unit
+    return Group(len(ordered), rough_sd, polynomial.polyvander(values, 2), weights)
 
 
 def _compress(ordered: Array, centre: float, width: float) -> tuple[Array, Array]:

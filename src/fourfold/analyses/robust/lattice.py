@@ -15,12 +15,15 @@ from fourfold.numerics.arrays import Array, Index
 
 # Generators with a small worst-case error for smooth integrands, found by random search.
 _GENERATORS = {
+    128: (1, 7, 31, 47),
     512: (1, 117, 247, 51),
     2048: (1, 577, 985, 275),
     8192: (1, 3679, 1809, 217),
     32768: (1, 6077, 5971, 5427, 9937),
 }
 _SHIFT = np.array([0.113, 0.387, 0.641, 0.859, 0.271])
+_USUAL = 512
+_ROUGH = 0.25
 _SPREAD = 1.05
 _POINTS_AT_ONCE = 2**13
 
@@ -53,10 +56,13 @@ def integrate_slices(
     log_density: SliceDensity, peaks: Peaks, tolerance: Array
 ) -> tuple[Array, Array]:
     """The log integral of each density and its error, with more points wherever they are needed."""
-    logs, errors = np.empty(len(tolerance)), np.empty(len(tolerance))
+    logs, errors = np.empty(len(tolerance)), np.full(len(tolerance), np.inf)
     fitted = Peaks(*(column.copy() for column in peaks))  # type: ignore[arg-type]
-    rows = np.arange(len(peaks.owner))
     for count in _GENERATORS:
+        wanted = errors > tolerance if count >= _USUAL else tolerance > _ROUGH
+        rows = np.flatnonzero(wanted[peaks.owner])
+        if not len(rows):
+            continue
         part = fitted.select(rows)
         log_weights = _log_weights(log_density, part, count)
         owners, first, place = np.unique(part.owner, return_index=True, return_inverse=True)
@@ -68,16 +74,13 @@ def integrate_slices(
         logs[owners] = top + np.log(total / count)
         errors[owners] = quarters.std(axis=1) / (total + 1e-300)
         unsettled = (errors > tolerance)[part.owner]
-        rows = rows[unsettled]
-        if not len(rows):
-            break
-        _refit(fitted, rows, weights[unsettled])
+        _refit(fitted, rows[unsettled], weights[unsettled])
     return logs, errors
 
 
 def refitted(log_density: SliceDensity, peaks: Peaks) -> Peaks:
     """Peaks moved to the mean and covariance of the mass around them."""
-    log_weights = _log_weights(log_density, peaks, min(_GENERATORS))
+    log_weights = _log_weights(log_density, peaks, _USUAL)
     weights = np.exp(log_weights - np.maximum(log_weights.max(axis=1, keepdims=True), -1e300))
     fitted = Peaks(*(column.copy() for column in peaks))  # type: ignore[arg-type]
     _refit(fitted, np.arange(len(weights)), weights)

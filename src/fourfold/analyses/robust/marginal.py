@@ -1,35 +1,37 @@
 """The likelihood of one parameter, with all the others integrated out.
 
-The other parameters are integrated out in slices, at a few dozen values of the one, and a spline
-joins the slices' logs. Each slice has a rule of its own, so a null value far from the data is
+The others are integrated out in slices, at a dozen or more values of the one, and the slices'
+logs are interpolated. Each slice has a rule of its own, so a null value far from the data is
 integrated as well as the peak is.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from fourfold.analyses.robust.joining import WINDOW, Joined
 from fourfold.analyses.robust.lattice import integrate_slices
 from fourfold.analyses.robust.model import Target
-from fourfold.analyses.robust.slices import Fit
+from fourfold.analyses.robust.slices import Fit, Hints
 from fourfold.errors import AccuracyError
 from fourfold.numerics.arrays import Array
-from fourfold.numerics.integrals import Range
-
-if TYPE_CHECKING:
-    from scipy.interpolate import BSpline
+from fourfold.numerics.integrals import REAL_LINE, Range
 
 _FIRST_NODES = np.array([-7.2, -4.8, -3.1, -1.8, -0.85, 0, 0.85, 1.8, 3.1, 4.8, 7.2])
 _MORE_NODES = 2.5 * np.sinh(np.linspace(-1.8, 1.8, 17))
-_LEAST_ERROR = 1e-3
 _GROWTH = 1.5
-_NEGLIGIBLE_DEPTH = 12.0
-_TOLERANCE = 0.01
-_MOST_ROUNDS = 7
+_LARGE_D = 8.0
 _LOG_NU_RANGE = 0.0, 9.0
+_NEGLIGIBLE_DEPTH = 12.0
+_MOST_ROUNDS = 9
+
+_TOLERANCE = 0.01
+_BROKEN = 0.3
+_LEAST_ERROR = 4e-3
+_LARGEST_ERROR = 0.25
 
 
 class Slices(NamedTuple):
@@ -52,82 +54,75 @@ class Marginal:
     target: Target
     anchors: tuple[float, ...] = ()
     span: Range | None = None
+    hints: Hints = field(default_factory=dict, init=False)
 
     def __call__(self, x: Array) -> Array:
-        spline, ends, slopes = self._spline
-        position = self._position(x)
-        inside = np.clip(position, *ends)
-        beyond = position - inside
-        return spline(inside) + beyond * np.where(beyond < 0, *slopes)  # type: ignore[no-any-return]
+        return self._settled[1](self._position(x))
 
     @property
-    def landmarks(self) -> Array:
-        """Enough points for an integrator to find the peak."""
-        held, logs, _ = self.slices
-        return held[logs > min(logs.max() - 3 * _NEGLIGIBLE_DEPTH, np.sort(logs)[-3])]
+    def slices(self) -> Slices:
+        return self._settled[0]
 
     @cached_property
     def error(self) -> float:
-        """A bound on the error of a log ratio between the bulk and an anchor."""
-        held, logs, errors = self.slices
+        """An estimate, on the safe side, of the error in a log ratio of the bulk to an anchor."""
+        (held, logs, errors), joined = self._settled
         heights = np.exp(logs - logs.max())
-        _, doubt, depth = self._doubt(self.slices)
-        bulk = errors @ heights / heights.sum() + doubt @ np.exp(-depth) / np.exp(-depth).sum()
+        masses = np.maximum(heights[1:], heights[:-1]) * np.diff(held)
+        bulk = masses @ (joined.doubt + (errors[1:] + errors[:-1]) / 2) / masses.sum()
+        if bulk > _LARGEST_ERROR:
+            raise AccuracyError(
+                "The Student-t model's posterior is too rugged to integrate, as when a group falls "
+                "into far-apart clusters. Plot the data, and analyse any subgroups on their own."
+            )
         nearest = np.abs(held[:, None] - self.anchors).argmin(axis=0)
         return float(bulk + errors[nearest].max(initial=0)) + _LEAST_ERROR
 
     @cached_property
-    def spread(self) -> tuple[float, float]:
-        centre, width = self.fit.spread(self.target)
-        if self.target == "nu":
-            # At the bound the peak is a slope, which a normal curve makes look too narrow.
-            width = max(width, 1 / self.fit.model.n)
-        return centre, width
-
-    @cached_property
-    def slices(self) -> Slices:
-        centre, width = self.spread
-        wanted = self._first_nodes()
-        known = Slices(np.empty(0), np.empty(0), np.empty(0))
+    def _settled(self) -> tuple[Slices, Joined]:
+        known, wanted = Slices(np.empty(0), np.empty(0), np.empty(0)), self._first_nodes()
         for _ in range(_MOST_ROUNDS):
             known = self._extend(known, wanted)
-            wanted = np.concatenate([self._beyond(known), self._between(known)])
+            joined = Joined.through(self._position(known.held), known.logs - known.logs.max())
+            wanted = np.union1d(self._beyond(known), self._between(known, joined))
             if not len(wanted):
                 break
-        return known
+        return known, joined
 
     @property
-    def _support(self) -> tuple[float, float]:
-        return _LOG_NU_RANGE if self.target == "nu" else (-math.inf, math.inf)
+    def _support(self) -> Range:
+        return _LOG_NU_RANGE if self.target == "nu" else REAL_LINE
 
-    @property
-    def _bend(self) -> float:
-        """How far from its centre an effect's log likelihood turns from a parabola to a log."""
-        return self.spread[1] * math.sqrt(self.fit.model.n / 2 + 4)
+    @cached_property
+    def _bend(self) -> tuple[float, float] | None:
+        """The origin of an effect's log likelihood, and where it turns from a parabola to a log."""
+        centre, width = self.fit.spread(self.target)
+        if self.target == "d" and abs(centre) > _LARGE_D:
+            # Such a d is a fixed effect over an uncertain scale, and so regular in its log.
+            return 0.0, 2.0
+        if self.target in ("d", "effect"):
+            return centre, width * math.sqrt(self.fit.model.n / 2 + 4)
+        return None
 
     def _position(self, x: Array) -> Array:
-        if self.target in ("d", "effect"):
-            return np.arcsinh((x - self.spread[0]) / self._bend)
-        return x
+        return np.arcsinh((x - self._bend[0]) / self._bend[1]) if self._bend else x
 
     def _value(self, position: Array) -> Array:
-        if self.target in ("d", "effect"):
-            return self.spread[0] + self._bend * np.sinh(position)
-        return position
+        return self._bend[0] + self._bend[1] * np.sinh(position) if self._bend else position
 
     def _first_nodes(self) -> Array:
-        centre, width = self.spread
+        centre, width = self.fit.spread(self.target)
         if self.target == "nu":
             low, high = np.clip(centre + width * np.array([-8, 12]), *_LOG_NU_RANGE)
-            return self._anchored(
-                low + (high - low) * np.linspace(0, 1, 12) ** (1.4 if low else 1.9)
-            )
+            steps = np.linspace(0, 1, 12) ** (1.4 if low else 1.9)
+            return self._anchored(low + (high - low) * steps)
         # Small samples have longer tails.
         smallest = self.fit.model.groups[-1].n
         steps = _FIRST_NODES if smallest > 15 else _MORE_NODES
         steps = steps * np.abs(steps) ** (2 / (smallest + 2))
-        nodes = self._position(centre + width * steps)
-        return self._anchored(nodes)
+        if self.target == "d" and abs(centre) > _LARGE_D:
+            return self._anchored(self._position(np.array(centre)) + width / abs(centre) * steps)
+        return self._anchored(self._position(centre + width * steps))
 
     def _anchored(self, nodes: Array) -> Array:
         """Values at the nodes and out to the span's ends, with the nearest moved to each anchor."""
@@ -141,29 +136,30 @@ class Marginal:
         return held
 
     def _extend(self, known: Slices, held: Array) -> Slices:
-        peaks = self.fit.slice_peaks(self.target, held)
+        """The known slices with new ones, which replace any at the same values."""
+        peaks = self.fit.slice_peaks(self.target, held, self.hints)
+        for row, value in enumerate(held.tolist()):
+            self.hints[value] = peaks.centre[peaks.owner == row]
         rough = peaks.highest.log_mass + peaks.centre.shape[1] * math.log(2 * math.pi) / 2
         with np.errstate(all="ignore"):
             tolerance = self._tolerance(np.append(known.logs, rough).max() - rough)
-            if self.anchors:
-                nearest = np.abs(held[:, None] - self.anchors).argmin(axis=0)
-                tolerance[nearest] = np.minimum(tolerance[nearest], _TOLERANCE)
+            tolerance[np.isin(held, self.anchors)] = _TOLERANCE
             log_density = partial(self.fit.log_density, self.target, held)
-            logs, errors = integrate_slices(log_density, peaks, tolerance)
-        found = Slices(*map(np.concatenate, zip(known, (held, logs, errors), strict=True)))
-        order = found.held.argsort()
+            new = held, *integrate_slices(log_density, peaks, tolerance)
+        found = Slices(*map(np.concatenate, zip(new, known, strict=True)))
+        order = np.unique(found.held, return_index=True)[1]
         order = order[found.logs[order] > -1e299]
-        if len(order) < 6:
+        if len(order) < WINDOW:
             raise AccuracyError(
                 "The priors give no probability to values that could have produced the data. "
                 "Choose wider priors."
             )
         return Slices(*(column[order] for column in found))
 
-    def _beyond(self, known: Slices) -> Array:
+    def _beyond(self, known: Slices) -> list[float]:
         """Further nodes on each side on which the likelihood has not died away."""
         nodes = self._position(known.held)
-        mass = known.logs + np.abs(nodes) * (self.target in ("d", "effect"))
+        mass = known.logs + np.abs(nodes) * bool(self._bend)
         wanted = []
         for end, inner, bound in zip((0, -1), (1, -2), self._support, strict=True):
             missing = mass[end] - mass.max() + _NEGLIGIBLE_DEPTH
@@ -171,30 +167,20 @@ class Marginal:
                 steps = missing / max(mass[inner] - mass[end], missing / 3)
                 reach = nodes[end] + (nodes[end] - nodes[inner]) * max(steps, 1)
                 wanted += np.clip(self._value(_outward(nodes, reach)), *self._support).tolist()
-        return np.unique(wanted)
+        return wanted
 
-    def _between(self, known: Slices) -> Array:
-        """The middle of each gap in which a cubic and a quintic spline disagree."""
-        middles, doubt, depth = self._doubt(known)
+    def _between(self, known: Slices, joined: Joined) -> Array:
+        """The middle of each doubtful gap. At a break, its ends too: one may have missed a peak."""
+        depth = known.logs.max() - np.maximum(known.logs[1:], known.logs[:-1])
         noise = np.maximum(known.errors[1:], known.errors[:-1])
-        return self._value(middles[doubt > self._tolerance(depth) + noise])
+        doubtful = joined.doubt > self._tolerance(depth) / 2 + noise
+        broken = doubtful & (joined.doubt > _BROKEN)
+        middles = self._value((joined.nodes[1:] + joined.nodes[:-1])[doubtful] / 2)
+        return np.concatenate([middles, known.held[:-1][broken], known.held[1:][broken]])
 
     def _tolerance(self, depth: Array) -> Array:
         """An error matters less the deeper it lies, and for the bulk alone, hardly at all."""
         return _TOLERANCE * (1 + depth / 4 if self.span else np.exp(np.minimum(depth / 2, 50)))
-
-    def _doubt(self, known: Slices) -> tuple[Array, Array, Array]:
-        nodes, logs = self._position(known.held), known.logs - known.logs.max()
-        middles = (nodes[1:] + nodes[:-1]) / 2
-        cubic, quintic = (_interpolate(nodes, logs, degree)(middles) for degree in (3, 5))
-        return middles, np.abs(cubic - quintic), -np.maximum(logs[1:], logs[:-1])
-
-    @cached_property
-    def _spline(self) -> tuple["BSpline", Array, Array]:
-        nodes, logs = self._position(self.slices.held), self.slices.logs - self.slices.logs.max()
-        slopes = (np.diff(logs) / np.diff(nodes))[[0, -1]]
-        slopes = np.array([max(slopes[0], 0), min(slopes[1], 0)])
-        return _interpolate(nodes, logs, 5), nodes[[0, -1]], slopes
 
 
 def _outward(nodes: Array, reach: float) -> Array:
@@ -206,9 +192,3 @@ def _outward(nodes: Array, reach: float) -> Array:
         end += step
         added.append(end)
     return np.array(added)
-
-
-def _interpolate(nodes: Array, values: Array, degree: int) -> "BSpline":
-    from scipy.interpolate import make_interp_spline
-
-    return make_interp_spline(nodes, values, degree, check_finite=False)

@@ -23,6 +23,7 @@ Target = Literal["d", "effect", "nu", "scale", "ratio"]
 MEAN_EXCESS = 29.0
 VAGUE_RANGE = 1000.0
 SHARE_SHAPE = 1.5
+NU_SCORES = np.linspace(-8, 8, 4001)
 
 
 class Point(NamedTuple):
@@ -55,8 +56,8 @@ class Vague(NamedTuple):
     medians: tuple[float, ...]
 
 
-class OwnPrior(NamedTuple):
-    """A user's prior. It may have jumps, so it comes with a parabola for Newton's method."""
+class SpreadPrior(NamedTuple):
+    """A user's prior on the scale or the ratio, with a smooth stand-in for Newton's method."""
 
     target: Target
     log_density: LogDensity
@@ -74,7 +75,7 @@ class Model:
 
     ``gap`` is the effect that the medians show, and ``widths`` are rough scales of the groups.
     The effect's prior is stated on d if ``standardised``, and is flat unless it is ``prior_on_d``,
-    which must be smooth, or among ``own_priors``.
+    which must be smooth.
     """
 
     groups: tuple[Group, ...]
@@ -84,7 +85,9 @@ class Model:
     standardised: bool = False
     prior_on_d: LogDensity | None = None
     vague: Vague | None = None
-    own_priors: tuple[OwnPrior, ...] = ()
+    nu_quantiles: Array | None = None
+    """A user's prior on ν, as its quantiles at ``NU_SCORES``."""
+    spread_prior: SpreadPrior | None = None
 
     @cached_property
     def n(self) -> int:
@@ -98,10 +101,6 @@ class Model:
             return "nu", "scale", "ratio", "level", "effect"
         return "nu", "scale", "level", "effect"
 
-    @cached_property
-    def rough_d(self) -> float:
-        return abs(self.gap) / math.sqrt(np.mean(np.square(self.widths)))
-
     def free_axes(self, target: Target | None) -> list[Axis]:
         return [axis for axis in self.axes if axis != ("effect" if target == "d" else target)]
 
@@ -111,30 +110,47 @@ class Model:
         A fixed ratio, or a large fixed d, pins a mix of them, which must then be an axis.
         """
         if target == "d":
-            lopsided = self.groups[0].n > 4 * self.groups[-1].n
-            return self.unequal and lopsided and self._pinning(self.rough_d) < 2
+            larger, smaller = self.groups[0].n, self.groups[-1].n
+            rough_square = self.gap**2 / np.mean(np.square(self.widths))
+            return self.unequal and larger > 4 * smaller and rough_square * smaller < 4 * self.n
         return self.unequal and target != "ratio"
 
-    def _pinning(self, d: Array | float) -> Array | float:
-        """How much more a fixed d says about the scale than the residuals do."""
-        return d**2 * self.groups[-1].n / (2 * self.n)
+    def _scale_line(self, target: Target | None, held: Array, nu: Array) -> tuple[Array, Array]:
+        """The intercept and slope that take a scale's coordinate to its log."""
+        # Heavier tails fit the same data with a smaller scale.
+        shrinkage = 0.7 / nu
+        if target != "d":
+            return -shrinkage, np.ones(())
+        growth, stiffness = self.growth_at(held, self.gap, np.square(self.widths))
+        return np.log(growth) - shrinkage / stiffness, stiffness**-0.5
 
-    def _shrinkage(self, target: Target | None, held: Array, nu: Array) -> Array:
-        """Heavier tails fit the same data with a smaller scale, by about this much in its log."""
-        return 0.7 / (1 + (self._pinning(held) if target == "d" else 0)) / nu
+    def growth_at(self, d: Array, seen: Array | float, variances: Array) -> tuple[Array, Array]:
+        """For normal data, by how much a fixed d multiplies the best scale, and its precision."""
+        error = variances @ [self.n / group.n for group in self.groups]
+        root = np.sqrt(1 + seen**2 / error)
+        pull = seen * d * np.sqrt(variances.mean(axis=-1)) / error
+        growth = root * np.exp(-np.arcsinh(pull / (2 * root)))
+        return growth, np.maximum((1 + (root / growth) ** 2) / 2, 1)
+
+    def _nu(self, score: Array) -> Array:
+        """ν from its normal score under its prior."""
+        if self.nu_quantiles is None:
+            return 1 - MEAN_EXCESS * np.log(special.ndtr(-score) + 1e-300)  # type: ignore[no-any-return]
+        return np.interp(score, NU_SCORES, self.nu_quantiles)
 
     def locate(self, target: Target | None, held: Array, free: Array) -> tuple[Point, Array]:
-        """Parameters at rows × dimensions × points, and the log Jacobian with ν's default prior."""
+        """Parameters at rows × dimensions × points, and the log Jacobian with ν's prior."""
         x = dict(zip(self.free_axes(target), free.swapaxes(0, 1), strict=True))
         if target == "nu":
             log_weight = np.zeros(free[:, 0].shape)
             nu = np.exp(held) + log_weight
         else:
-            nu, log_weight = _nu(x["nu"]), -0.5 * x["nu"] ** 2
-        shrinkage = self._shrinkage(target, held, nu)
-        variance = np.exp(2 * (x["scale"] - shrinkage if "scale" in x else held + 0 * nu))
+            nu, log_weight = self._nu(x["nu"]), -0.5 * x["nu"] ** 2
+        intercept, slope = self._scale_line(target, held, nu)
+        log_weight += np.log(slope) * (1 + self._by_group(target))
+        variance = np.exp(2 * (intercept + slope * x["scale"] if "scale" in x else held + 0 * nu))
         if self._by_group(target):
-            variances: tuple[Array, ...] = variance, np.exp(2 * (x["ratio"] - shrinkage))
+            variances: tuple[Array, ...] = variance, np.exp(2 * (intercept + slope * x["ratio"]))
             variance = (variances[0] + variances[1]) / 2
         elif self.unequal:
             odds = np.exp(2 * x.get("ratio", held))
@@ -170,12 +186,12 @@ class Model:
         ``like`` gives the others, as rows of coordinates for no target.
         """
         x = dict(zip(self.axes, like.T, strict=True))
-        shrinkage = self._shrinkage(target, held, _nu(x["nu"]))
+        intercept, slope = self._scale_line(target, held, self._nu(x["nu"]))
         logs = np.log(variances) / 2
         if self._by_group(target):
-            x["scale"], x["ratio"] = logs.T + shrinkage
+            x["scale"], x["ratio"] = (logs.T - intercept) / slope
         else:
-            x["scale"] = np.log(variances.mean(axis=1)) / 2 + shrinkage
+            x["scale"] = (np.log(variances.mean(axis=1)) / 2 - intercept) / slope
             x["ratio"] = logs[:, 0] - logs[:, -1]
         return np.stack([x[axis] for axis in self.free_axes(target)], axis=1)
 
@@ -202,7 +218,6 @@ class Model:
         self, point: Point, log_variances: list[Array], target: Target | None, smooth: bool
     ) -> Array:
         total = np.zeros(point.nu.shape)
-        own = {prior.target: prior for prior in self.own_priors}
         log_variance = np.log(point.variance)
         if self.vague:
             spread, medians = self.vague
@@ -213,21 +228,13 @@ class Model:
                     inside = (variance < widest) & (variance > (spread / VAGUE_RANGE) ** 2)
                     wall = -variance / widest if smooth else np.where(inside, 0, -np.inf)
                     total += log_variances[index] / 2 + wall
-        elif self.unequal and target != "ratio" and "ratio" not in own:
+        elif self.unequal and target != "ratio" and not self.spread_prior:
             total += SHARE_SHAPE * (log_variances[0] + log_variances[1] - 2 * log_variance)
         if self.standardised:
             total -= log_variance / 2
         if self.prior_on_d and target != "d":
             total += self.prior_on_d(point.value("d"))
-        for name, prior in own.items():
-            value = point.value(name)
+        if prior := self.spread_prior:
+            value = point.value(prior.target)
             total += prior.guide(value) if smooth else prior.log_density(value)
-            if name == "nu":
-                # This takes out the default prior, which ν's coordinate brings with it.
-                total += point.nu / MEAN_EXCESS - value
         return total
-
-
-def _nu(score: Array) -> Array:
-    """ν from its normal score under the default prior."""
-    return 1 - MEAN_EXCESS * np.log(special.ndtr(-score))  # type: ignore[no-any-return]

@@ -13,7 +13,7 @@ SliceDensity = Callable[[Array, Index], Array]
 """Maps points (rows × dimensions × points), and the density each row is of, to log values."""
 
 _MOST_STEPS = 120
-_CLOSE_ENOUGH = 0.3
+_CLOSE_ENOUGH = 0.5
 _PROBE = 0.03
 _LEAST_CURVATURE = 0.1
 _SAME_PEAK = 1.5
@@ -36,6 +36,11 @@ class Peaks(NamedTuple):
     def highest(self) -> "Peaks":
         return self.select(np.diff(self.owner, prepend=-1) > 0)
 
+    @property
+    def major(self) -> "Peaks":
+        """Without the peaks that add nothing to their density's integral."""
+        return self.select(self.log_mass >= self.highest.log_mass[self.owner] - _NEGLIGIBLE)
+
     def rivals(self) -> tuple[Index, Index]:
         """Every ordered pair of different peaks of one density."""
         same = self.owner[:, None] == self.owner
@@ -45,7 +50,7 @@ class Peaks(NamedTuple):
 
 
 def climb(log_density: SliceDensity, starts: Array, owner: Index, probe: float) -> Peaks:
-    """Newton's method in a trust region, from each start. Repeated and minor peaks are dropped.
+    """Newton's method in a trust region, from each start. Repeated peaks are dropped.
 
     The coordinates should each matter on a scale of about one. ``probe`` is a first step for
     finite differences. The peaks only guide an integration rule, so they need not be precise.
@@ -69,12 +74,13 @@ def climb(log_density: SliceDensity, starts: Array, owner: Index, probe: float) 
         precision[moved] = _positive(curvature, probes[moved])
         steps[moved] = np.linalg.solve(precision[moved], gradient[:, :, None])[:, :, 0]
         probes[moved] = _PROBE / np.sqrt(precision[moved].diagonal(0, 1, 2))
-        arrived = moved[(gradient * steps[moved]).sum(axis=1) < _CLOSE_ENOUGH]
+        slack = np.minimum(1 + (height.max() - height[moved]) / 3, 6)
+        arrived = moved[(gradient * steps[moved]).sum(axis=1) < _CLOSE_ENOUGH * slack]
         length = np.abs(steps[rows]).max(axis=1) + 1e-300
         radius[rows] = np.minimum(radius[rows], 2 * length)
         trial[rows] = best[rows] + steps[rows] * np.minimum(radius[rows] / length, 1)[:, None]
         best[arrived], radius[arrived] = trial[arrived], 0
-        rows = rows[radius[rows] > 1e-12]
+        rows = rows[radius[rows] > 1e-3 * probes[rows].min(axis=1)]
         if not len(rows):
             break
     root = np.linalg.cholesky(np.linalg.inv(precision))
@@ -100,9 +106,8 @@ def _distinct(peaks: Peaks) -> Peaks:
     higher, lower = first[first < second], second[first < second]
     apart = (peaks.centre[lower] - peaks.centre[higher])[:, :, None]
     distance = np.linalg.norm(np.linalg.solve(peaks.root[higher], apart), axis=(1, 2))
-    minor = ~(peaks.log_mass[lower] > peaks.log_mass[higher] - _NEGLIGIBLE)
     keep = np.ones(len(peaks.owner), dtype=bool)
-    keep[lower[minor | (distance < _SAME_PEAK)]] = False
+    keep[lower[(distance < _SAME_PEAK) | (peaks.log_mass[lower] == -np.inf)]] = False
     return peaks.select(keep)
 
 

@@ -16,7 +16,6 @@ from fourfold.analyses.robust.yuen import trimmed_pivot
 from fourfold.errors import InputError
 from fourfold.inference.cells import Evidence, Test
 from fourfold.inference.parameter import Parameter
-from fourfold.inference.posterior import Posterior
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.scales import Linear
@@ -127,20 +126,12 @@ def _parameters(study: Study, analysis: Analysis) -> tuple[Parameter, ...]:
 def _with_quick_cells(parameter: Parameter, analysis: Analysis) -> Parameter:
     """Default priors are broad, so their cells need only the bulk of the curve and the null."""
     target, settings = _TARGETS.get(parameter.name, "effect"), parameter.settings
-    if settings.prior:
+    posterior = partial(analysis.posterior, target, parameter.name, parameter.prior)
+    parameter = replace(parameter, posterior_from=posterior)
+    if target not in ("d", "ratio") or settings.prior or settings.theory or settings.side:
         return parameter
     quick = replace(parameter, likelihood=partial(analysis.curve, target, thorough=False))
-    implied = partial(analysis.implied_posterior, target, parameter.name)
-    plain_test = target in ("d", "ratio") and not (settings.theory or settings.side)
-    return replace(
-        parameter,
-        posterior_from=partial(_posterior, quick) if parameter.default_prior else implied,
-        evidence_from=partial(_evidence, quick) if plain_test else None,
-    )
-
-
-def _posterior(parameter: Parameter) -> Posterior | None:
-    return parameter.posterior
+    return replace(parameter, evidence_from=partial(_evidence, quick))
 
 
 def _evidence(parameter: Parameter) -> Evidence | None:

@@ -6,12 +6,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fourfold.analyses.robust.model import Model, Target
+from fourfold.analyses.robust.model import Model, Point, Target
 from fourfold.analyses.robust.peaks import Peaks, climb
 from fourfold.numerics.arrays import Array, Index
 
 # Normal scores of ν under its default prior: about 1.7 and 21.
 _HEAVY_TAILS, _LIGHT_TAILS = -2.0, 0.0
+
+Hints = dict[float, Array]
+"""The peaks that earlier slices had, by the value that they held."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,22 +27,44 @@ class Fit:
     def peaks(self) -> Peaks:
         """Outliers can be read as heavy tails or as a wide scale, so both readings are tried."""
         model = self.model
-        like = np.zeros((2, len(model.axes)))
-        like[:, 0] = _HEAVY_TAILS, _LIGHT_TAILS
-        variances = np.square(np.outer([1.2, 1.8], model.widths))
+        readings = [(_HEAVY_TAILS, 1.2 * np.array(model.widths))]
+        readings.append((_LIGHT_TAILS, 1.8 * np.array(model.widths)))
+        sds = np.array([group.rough_sd for group in model.groups])
+        if (sds > 5 * np.array(model.widths)).any():
+            readings.append((_LIGHT_TAILS, sds))
+        like = np.zeros((len(readings), len(model.axes)))
+        like[:, 0] = [tails for tails, _ in readings]
+        variances = np.square([scales for _, scales in readings])
         starts = model.coordinates(None, np.zeros(1), like, variances)
-        return self._climb(None, np.zeros(1), starts, np.zeros(2, dtype=np.intp))
+        return self._climb(None, np.zeros(1), starts, np.zeros(len(starts), dtype=np.intp))
 
     def spread(self, target: Target) -> tuple[float, float]:
         """A rough centre and SD of one parameter."""
+        values = self._around_peak.value(target)[0]
+        return float(values[0]), math.sqrt(np.square(values[1:] - values[0]).sum() / 2)
+
+    @cached_property
+    def _around_peak(self) -> Point:
+        """The highest peak, then a step of one SD each way along each of its axes."""
         root = self.peaks.root[0]
         points = self.peaks.centre[0, :, None] + np.hstack([0 * root[:, :1], root, -root])
-        values = self.model.locate(None, np.zeros(1), points[None])[0].value(target)[0]
-        width = math.sqrt(np.square(values[1:] - values[0]).sum() / 2)
-        return float(values[0]), width
+        return self.model.locate(None, np.zeros(1), points[None])[0]
 
-    def slice_peaks(self, target: Target, held: Array) -> Peaks:
-        return self._climb(target, held, *self._starts(target, held))
+    def _drift(self, target: Target, held: Array) -> Array:
+        """How far the other coordinates move with the target, by regression near the peak."""
+        centre, width = self.spread(target)
+        ahead, behind = np.split(self._around_peak.value(target)[0, 1:], 2)
+        direction = self.peaks.root[0] @ (ahead - behind) / (2 * width)
+        return np.outer(np.clip((held - centre) / width, -4, 4), direction)
+
+    def slice_peaks(self, target: Target, held: Array, hints: Hints) -> Peaks:
+        """The peaks of each slice, sought also where its nearest neighbours had theirs."""
+        starts, owner = self._starts(target, held)
+        known = sorted(hints)
+        for row, place in enumerate(np.searchsorted(known, held).tolist() if hints else ()):
+            nearby = np.concatenate([hints[x] for x in known[max(place - 1, 0) : place + 2]])
+            starts, owner = np.vstack([starts, nearby]), np.append(owner, [row] * len(nearby))
+        return self._climb(target, held, starts, owner).major
 
     def log_density(
         self, target: Target | None, held: Array, free: Array, rows: Index, smooth: bool = False
@@ -47,7 +72,7 @@ class Fit:
         return self.model.log_joint(target, held[rows, None], free, smooth)
 
     def _climb(self, target: Target | None, held: Array, starts: Array, owner: Index) -> Peaks:
-        probe = 0.03 / math.sqrt(self.model.n) / (1 + self.model.rough_d * (target == "d"))
+        probe = 0.03 / math.sqrt(self.model.n)
         with np.errstate(all="ignore"):
             return climb(partial(self.log_density, target, held, smooth=True), starts, owner, probe)
 
@@ -56,6 +81,8 @@ class Fit:
         model = self.model
         owner, peak = np.divmod(np.arange(len(held) * len(self.peaks.owner)), len(self.peaks.owner))
         like, value = self.peaks.centre[peak], held[owner]
+        if target not in ("d", "effect"):
+            like += self._drift(target, value) * (peak == 0)[:, None]
         point = model.locate(None, np.zeros(1), like[:, :, None])[0]
         variances = np.hstack(point.variances)
         if target not in ("d", "effect"):
@@ -63,8 +90,7 @@ class Fit:
         seen, scale = point.effect[:, 0], np.sqrt(point.variance[:, 0])
         error = variances @ [model.n / group.n for group in model.groups]
         if target == "d":
-            pull, curvature = seen * value * scale / error, 1 + seen**2 / error
-            growth = np.exp(-np.arcsinh(pull / (2 * np.sqrt(curvature)))) * np.sqrt(curvature)
+            growth, _ = model.growth_at(value, seen, variances)
             left_over = seen - value * scale * growth
         else:
             left_over = seen - value
@@ -72,7 +98,8 @@ class Fit:
         grown = variances * growth[:, None] ** 2
         starts, owners = [model.coordinates(target, value, like, grown)], [owner]
         # Groups pulled far from their data have more peaks: one stays, and the other gives way.
-        far = left_over**2 > np.maximum(0.3, 6 / model.n) * error
+        far = left_over**2 > np.maximum(0.3, 6 / model.n) * np.minimum(error, 4 * scale**2)
+        far |= growth > 1.5 + 6 / model.n
         like, owner = like[far], owner[far]
         if model.unequal:
             for widened in np.eye(2):

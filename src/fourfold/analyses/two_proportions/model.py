@@ -1,15 +1,17 @@
 """The likelihood and posterior of each measure of effect, with the baseline integrated out."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
-from fourfold.analyses.two_proportions.measures import MEASURES, Counts, Measure, Rates
+from fourfold.analyses.two_proportions.measures import MEASURES, Counts, LogOddsRatio, Measure, Rates
 from fourfold.errors import AccuracyError
 from fourfold.inference.curve import Curve
 from fourfold.inference.posterior import DensityPosterior
+from fourfold.numerics import nuisance
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import REAL_LINE, around, integrate_rows
 from fourfold.numerics.panels import cover
@@ -24,6 +26,7 @@ Integrand = Callable[[Array, Array], Array]
 """Maps a column of effects, and a row of baselines for each, to log densities."""
 
 _ERROR = 1e-7
+_NEAR = 9.0
 _STENCIL = np.array([-1.0, 0.0, 1.0])
 _NEWTON_STEPS = 8
 _DRAWS_AT_ONCE = 2000
@@ -99,7 +102,18 @@ class Model:
 
     def _log_likelihood(self, measure: Measure, effects: Array) -> Array:
         integrand = partial(self._log_given, measure)
-        return log_integrals(integrand, effects, self._landmarks(measure, effects))
+        # The default's integrand is analytic with one peak, so a short trapezoid rule will do.
+        plain = isinstance(measure, LogOddsRatio) and self.baseline == DEFAULT_BASELINE
+        near, logs = plain & (np.abs(effects) < _NEAR), np.empty(len(effects))
+        if near.any():
+            centre, width = _peak(self.counts, measure, effects[near])
+            reach = 6.5 + 20 / math.sqrt(1 + _rarer(self.counts))
+            rows = partial(_around_peak, integrand, effects[near], centre, width)
+            logs[near] = nuisance.settle(rows, -reach, reach, 0.5).log_integral + np.log(width)
+        if not near.all():
+            far = effects[~near]
+            logs[~near] = log_integrals(integrand, far, self._landmarks(measure, far))
+        return logs
 
     def _log_implied(self, measure: Measure, effects: Array) -> Array:
         landmarks = [peak_landmarks(self.counts, measure, effects)]
@@ -180,7 +194,23 @@ def rough_estimate(counts: Counts, measure: Measure) -> tuple[float, float]:
 
 
 def peak_landmarks(counts: Counts, measure: Measure, effects: Array) -> Array:
-    """For each effect, landmarks around the likeliest baseline, which Newton's method finds."""
+    return around(*_peak(counts, measure, effects), df=2 * _rarer(counts))
+
+
+def _rarer(counts: Counts) -> int:
+    """How often the rarer outcome occurred, which sets how heavy the baseline's tails are."""
+    events = counts.events1 + counts.events2
+    return min(events, counts.n1 + counts.n2 - events)
+
+
+def _around_peak(
+    integrand: Integrand, effects: Array, centre: Array, width: Array, scores: Array
+) -> Array:
+    return integrand(effects[:, None], centre[:, None] + width[:, None] * scores)
+
+
+def _peak(counts: Counts, measure: Measure, effects: Array) -> tuple[Array, Array]:
+    """For each effect, the likeliest baseline and its standard error, by Newton's method."""
     padded = counts.events1 + 0.5, counts.n1 + 1, counts.events2 + 0.5, counts.n2 + 1
     effect = effects[:, None]
     centre = np.full(len(effects), measure.coordinates(Rates.of(*counts.smoothed()))[1])
@@ -193,8 +223,7 @@ def peak_landmarks(counts: Counts, measure: Measure, effects: Array) -> Array:
         centre, width = centre + step, np.clip(width / np.sqrt(bend), 1e-5, None)
         if (np.abs(step) < width).all():
             break
-    events = counts.events1 + counts.events2
-    return around(centre, width, df=2 * min(events, counts.n1 + counts.n2 - events))
+    return centre, width
 
 
 def _effects(measure: Measure, signs: Array, rates: Rates) -> Array:

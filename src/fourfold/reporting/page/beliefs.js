@@ -38,15 +38,15 @@ function wire(section) {
   const shape = (name) => form.querySelector(`svg .${name}`);
   const chosen = () => quantities[field.quantity.selectedIndex];
 
-  function showRope(frame, belief) {
+  function showRope(frame, posterior) {
     const low = field.low.value === "" ? -Infinity : Number(field.low.value);
     const high = field.high.value === "" ? Infinity : Number(field.high.value);
     const given = Number.isFinite(low) || Number.isFinite(high);
     const valid = given && low < high;
     const [from, to] = [position(frame, low), position(frame, high)];
     const advice = given ? "The ROPE needs its low end first." : "Give a ROPE for a decision.";
-    const mass = cumulative(belief, to) - cumulative(belief, from);
-    field.decision.value = valid ? decide(belief.hdi, low, high) : advice;
+    const mass = cumulative(posterior, to) - cumulative(posterior, from);
+    field.decision.value = valid ? decide(posterior.hdi, low, high) : advice;
     field.mass.value = valid ? `${percent(mass)} of the posterior is inside` : "";
     const [left, right] = [from, to].map((place) => 1000 * Math.min(Math.max(place, 0), 1));
     shape("rope").setAttribute("x", left);
@@ -56,8 +56,8 @@ function wire(section) {
   function update() {
     const quantity = chosen();
     const belief = quantity.scales[field.scale.value];
-    field.factor.value = belief.factor;
-    field.scale.setAttribute("aria-valuetext", belief.factor);
+    field.factor.value = belief.label;
+    field.scale.setAttribute("aria-valuetext", belief.label);
     if (belief.bf10) {
       const after = belief.probNull[field.chance.value];
       field.chanceText.value = quantity.chances[field.chance.value];
@@ -67,9 +67,10 @@ function wire(section) {
       field.hypotheses.value = quantity.h0 && `H0: ${quantity.h0}. H1: ${belief.h1}.`;
     }
     if (quantity.frame) {
-      field.estimate.value = belief.estimate;
-      for (const name of ["curve", "shade", "prior"]) shape(name).setAttribute("d", belief[name]);
-      showRope(quantity.frame, belief);
+      const posterior = quantity.posteriors[field.scale.value] ?? quantity.posteriors[0];
+      field.estimate.value = posterior.estimate;
+      for (const name of ["curve", "shade", "prior"]) shape(name).setAttribute("d", posterior[name]);
+      showRope(quantity.frame, posterior);
     }
   }
 
@@ -91,7 +92,7 @@ function wire(section) {
       evidence: quantity.chances.length > 0,
       scale: quantity.scales.length > 1,
       posterior: Boolean(quantity.frame),
-      fixed: quantity.fixedPosterior,
+      fixed: quantity.posteriors.length < quantity.scales.length,
     };
     for (const part of form.querySelectorAll("[data-part]")) part.hidden = !shown[part.dataset.part];
     field.chance.max = quantity.chances.length - 1;

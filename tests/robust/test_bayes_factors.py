@@ -1,0 +1,97 @@
+"""Bayes factors against plain sums over dense grids, which share nothing with the library."""
+
+import numpy as np
+import pytest
+from scipy import signal, special, stats
+
+import fourfold as ff
+
+CAUCHY = stats.cauchy(0, 0.5**0.5)
+LOG_EXCESS = np.arange(-11, 6.3, 0.5)
+NU = 1 + np.exp(LOG_EXCESS)
+LOG_NU_WEIGHT = stats.expon(scale=29).logpdf(NU - 1) + LOG_EXCESS
+
+
+def log_likelihoods(values, centres, scales):
+    """ν × scale × centre."""
+    squares = ((values[:, None, None] - centres) / scales[:, None]) ** 2
+    constants = len(values) * (stats.t.logpdf(0, NU)[:, None, None] - np.log(scales)[:, None])
+    return constants - np.array([(nu + 1) / 2 * np.log1p(squares / nu).sum(axis=0) for nu in NU])
+
+
+def one_group(values, prior):
+    centres, scales = np.arange(-1500, 1501) * 0.02, np.exp(np.arange(-3, 4.5, 0.1))
+    logs = special.logsumexp(log_likelihoods(values, centres, scales).T + LOG_NU_WEIGHT, axis=2).T
+    weights = np.diff(prior.cdf(np.append(centres - 0.01, 30.01) / scales[:, None]))
+    return special.logsumexp(logs, b=weights) - special.logsumexp(logs[:, 1500])
+
+
+def two_groups(x, y, prior, equal=False):
+    step, scales = 0.05, np.exp(np.arange(-2.4, 3.6, 0.125))
+    centres = np.arange(-8, 22, step)
+    first, second = (log_likelihoods(values, centres, scales) for values in (x, y))
+    first = np.exp(first - first.max() + LOG_NU_WEIGHT[:, None, None])
+    second = np.exp(second - second.max())
+    variance = (scales[:, None] ** 2 + scales**2) / 2
+    share = scales[:, None] ** 2 / (2 * variance)
+    weight = np.eye(len(scales)) if equal else (share * (1 - share)) ** 1.5
+    null = (np.einsum("nam,nbm->ab", first, second) * weight).sum()
+    size = 2 * len(centres)
+    spectra = np.fft.rfft(first, size), np.fft.rfft(second[..., ::-1], size)
+    by_lag = np.fft.irfft(np.einsum("naf,nbf->abf", *spectra))[..., :-1]
+    lags = step * signal.correlation_lags(len(centres), len(centres))
+    scale = np.sqrt(variance)[..., None]
+    density = prior.pdf(lags / scale) / scale * step
+    return np.log((by_lag * density * weight[..., None]).sum() / null)
+
+
+def noisy(seed, n, centre, *outliers):
+    return np.append(centre + np.random.default_rng(seed).standard_t(6, n), outliers)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "equal"),
+    [
+        pytest.param(noisy(1, 18, 1, 14), noisy(2, 15, 0), False, id="an outlier"),
+        pytest.param(noisy(3, 5, 1), noisy(4, 4, 0), False, id="tiny"),
+        pytest.param(noisy(5, 20, 12), noisy(6, 20, 0), False, id="far apart"),
+        pytest.param(noisy(7, 14, 0, *noisy(8, 6, 12)), noisy(9, 12, 1), False, id="bimodal"),
+        pytest.param(noisy(10, 24, 12), noisy(11, 8, 0), True, id="far apart, one scale"),
+    ],
+)
+def test_two_groups_are_within_the_stated_error(x, y, equal):
+    found = ff.two_means(x, y, robust=True, variances="equal" if equal else "unequal").evidence
+    assert abs(found.log_bf10 - two_groups(x, y, CAUCHY, equal)) < found.error < 0.03
+
+
+def test_a_theory_that_the_data_contradict():
+    x, y, theory = noisy(5, 20, 4), noisy(6, 20, 0), stats.norm(-0.5, 0.3)
+    found = ff.two_means(x, y, robust=True, alternative={"d": theory}).evidence
+    assert found.log_bf10 == pytest.approx(two_groups(x, y, theory), abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "prior"),
+    [
+        (noisy(1, 12, 0.8, -15), {}, CAUCHY),
+        (noisy(2, 15, 9), {}, CAUCHY),
+        (noisy(3, 4, 1), {}, CAUCHY),
+        (noisy(4, 12, -2), {"alternative": "greater"}, stats.halfcauchy(0, 0.5**0.5)),
+        (noisy(5, 12, 1), {"prior": {"d": stats.uniform(0.2, 0.4)}}, stats.uniform(0.2, 0.4)),
+    ],
+)
+def test_one_group_is_within_the_stated_error(values, options, prior):
+    found = ff.mean(values, robust=True, **options).evidence
+    assert abs(found.log_bf10 - one_group(values, prior)) < found.error < 0.03
+
+
+@pytest.mark.parametrize(("n", "shift"), [(12, 1.0), (3000, 0.05), (3000, 2.0)])
+def test_a_large_nu_gives_the_normal_model(n, shift):
+    rng = np.random.default_rng(n)
+    x, y = rng.normal(shift, 1, n), rng.normal(0, 2, n)
+    robust = ff.two_means(x, y, robust=True, prior={"nu": stats.uniform(1e6, 1e6)})
+    normal = ff.two_means(x, y)
+    for name in ("d", "sd_ratio"):
+        assert robust[name].evidence.log_bf10 == pytest.approx(
+            normal[name].evidence.log_bf10, abs=0.02
+        )

@@ -1,0 +1,58 @@
+"""Simulated meta-analyses."""
+
+import numpy as np
+from scipy import special
+
+import fourfold as ff
+from validation.calibration.checks import Study
+from validation.calibration.means import cauchy
+
+
+def _normal(rng, mu, tau):
+    ses = rng.uniform(0.08, 0.4, rng.integers(2, 20))
+    return ff.meta(rng.normal(mu, np.hypot(ses, tau)), ses, measure="smd")
+
+
+def meta(rng, null):
+    mu, tau = cauchy(rng, null), 0.15 / rng.gamma(1)
+    truth = {"mu": mu, "new_study": rng.normal(mu, tau)}
+    return Study(_normal(rng, mu, tau), truth, approximate=("mu", "new_study"))
+
+
+def meta_heterogeneity(rng, null):
+    tau = 0.0 if null else 0.15 / rng.gamma(1)
+    return Study(_normal(rng, cauchy(rng, False), tau), {"tau": tau})
+
+
+def _binary(rng, treated_logits, control_logits, **options):
+    sizes = rng.integers(10, 300, (2, len(treated_logits)))
+    events = rng.binomial(sizes, special.expit([treated_logits, control_logits]))
+    return ff.meta_binary(events[0], sizes[0], events[1], sizes[1], **options)
+
+
+def meta_binary(rng, null):
+    mu, tau = 0.0 if null else 0.58 * rng.standard_t(4), 0.55 / rng.gamma(1.77)
+    middle, count = rng.logistic(), rng.integers(2, 12)
+    baselines = rng.normal(middle, 0.2 + rng.gamma(2, 1 / 2), count)
+    effects = rng.normal(mu, tau, count)
+    rates = special.expit([middle + mu / 2, middle - mu / 2])
+    truth = {"mu": mu, "tau": tau, "control_rate": rates[1], "risk_difference": rates[0] - rates[1]}
+    result = _binary(rng, baselines + effects / 2, baselines - effects / 2)
+    return Study(result, truth, approximate=tuple(truth))
+
+
+def meta_binary_kruschke(rng, null):
+    mu, tau, count = rng.normal(0, 10), rng.gamma(1.64, 1 / 0.64), rng.integers(2, 12)
+    mode, excess = rng.beta(1.01, 1.01), rng.gamma(2.618, 1 / 0.162)
+    controls = special.logit(rng.beta(1 + mode * excess, 1 + (1 - mode) * excess, count))
+    result = _binary(rng, controls + rng.normal(mu, tau, count), controls, prior="kruschke")
+    truth = {"mu": mu, "tau": tau, "control_rate": mode}
+    return Study(result, truth, other_model=tuple(truth), has_null=False)
+
+
+SIMULATORS = {
+    "meta": meta,
+    "meta_heterogeneity": meta_heterogeneity,
+    "meta_binary": meta_binary,
+    "meta_binary_kruschke": meta_binary_kruschke,
+}

@@ -1,0 +1,1 @@
+"""A sweep of valid but awkward inputs."""
