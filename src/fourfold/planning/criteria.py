@@ -253,7 +253,11 @@ class RopeDecision(Threshold):
             gaps = (min(max(piece.low - high, low - piece.high) for piece in hdi.pieces),) * 2
         else:
             gaps = low - hdi.high, hdi.low - high
-        return tuple(gap / hdi.width for gap, end in zip(gaps, (low, high), strict=True) if math.isfinite(end))
+        return tuple(
+            gap / hdi.width
+            for gap, end in zip(gaps, (low, high), strict=True)
+            if math.isfinite(end)
+        )
 
     def _claim(self, parameter: Parameter) -> Claim:
         rope = self._rope(parameter)

@@ -69,7 +69,11 @@ class Judge:
     @cached_property
     def axes(self) -> Axes | None:
         """``None`` if no study's verdict can be told from its neighbours'."""
-        return self.design.axes(self.claim, self.typical) if self.claim and not self.is_ragged else None
+        return (
+            self.design.axes(self.claim, self.typical)
+            if self.claim and not self.is_ragged
+            else None
+        )
 
     @property
     def _needs_all(self) -> bool:

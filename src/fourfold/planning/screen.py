@@ -55,7 +55,9 @@ class Box(NamedTuple):
 
     @property
     def nodes(self) -> Array:
-        return (self.low + self.high)[:, None] / 2 + _cube(self.degrees) * (self.high - self.low)[:, None] / 2
+        return (self.low + self.high)[:, None] / 2 + _cube(self.degrees) * (self.high - self.low)[
+            :, None
+        ] / 2
 
     def basis(self, points: Array) -> Array:
         local = {

@@ -38,7 +38,9 @@ def cell_means(
     across, series, rest = _roles(view, x, lines)
     panels = list(product(*(factor.as_seen for factor in rest)))
     if len(panels) > _MOST_PANELS or (series and len(series.levels) > _MOST_LINES):
-        raise InputError("There are too many cells for one figure. Plot cell_means() of fewer factors.")
+        raise InputError(
+            "There are too many cells for one figure. Plot cell_means() of fewer factors."
+        )
     found = {
         frozenset(spec.items()): posterior
         for (spec, _), posterior in zip(view.cells, view.posteriors, strict=True)
@@ -51,7 +53,14 @@ def cell_means(
         for index, key in enumerate(keys):
             cells = [found[frozenset([*where, *key, (across.name, at)])] for at in across.as_seen]
             shift = (index - (len(keys) - 1) / 2) * min(0.1, 0.6 / len(keys))
-            _line(ax, cells, index, shift, key[0][1] if key else None, joined=bool(series) or across.within)
+            _line(
+                ax,
+                cells,
+                index,
+                shift,
+                key[0][1] if key else None,
+                joined=bool(series) or across.within,
+            )
         labels.label_columns(ax, across.as_seen)
         ax.set_xlabel(labels.shorten(across.name))
         ax.set_title("\n".join(labels.shorten(f"{name}: {level}", 40) for name, level in where))
@@ -70,7 +79,9 @@ def _roles(
     across, series = (None if name is None else find_factor(design, name) for name in (x, lines))
     for chosen in filter(None, (across, series)):
         if chosen not in left:
-            raise InputError(f"x and lines must be two different factors of these means; got {chosen.name}.")
+            raise InputError(
+                f"x and lines must be two different factors of these means; got {chosen.name}."
+            )
         left.remove(chosen)
     if across is None and not left:
         raise InputError("lines needs a second factor to run across. Leave it out.")
@@ -101,7 +112,9 @@ def _columns(panels: int, widest: int = 3) -> int:
     return min(2 if panels == 4 else panels, widest)
 
 
-def _grid(canvas: Canvas, panels: int, height: float, wide: bool = False, widest: int = 3) -> list[Axes]:
+def _grid(
+    canvas: Canvas, panels: int, height: float, wide: bool = False, widest: int = 3
+) -> list[Axes]:
     columns = _columns(panels, widest)
     rows = math.ceil(panels / columns)
     width = look.WIDE if wide or columns > 1 else look.NARROW

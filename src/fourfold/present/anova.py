@@ -64,7 +64,9 @@ def _sections(result: Anova, labels: bool) -> list[tuple[str, list[str], list[st
     if not settings.vague:
         stated = f"P(H0) was {settings.prior_prob_null:.10g}, under {wording.priors(fit)}."
         rows = [_inclusion_row(term, labels) for term in result.parameters]
-        sections.append(("Bayesian: inclusion of each term, over matched models", table_lines(rows), [stated]))
+        sections.append(
+            ("Bayesian: inclusion of each term, over matched models", table_lines(rows), [stated])
+        )
         models = fit.models.rows
         more = len(models) - _MODELS_SHOWN
         said = [f"{more} less probable models are not shown."] * (more > 0)

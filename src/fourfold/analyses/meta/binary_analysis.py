@@ -176,7 +176,9 @@ class BinaryAnalysis(Analysis):
         log_odds = np.array([control, control + mu])
         log_odds = np.maximum(log_odds, -60 - np.arcsinh(np.maximum(-60 - log_odds, 0)))
         # Rates within a few millionths of 1 are squeezed, as floats could not tell them apart.
-        rates = special.expit(np.minimum(log_odds, 12 + np.arcsinh(np.maximum(log_odds - 12, 0))/2))
+        rates = special.expit(
+            np.minimum(log_odds, 12 + np.arcsinh(np.maximum(log_odds - 12, 0)) / 2)
+        )
         return dict(zip(RATES, (*rates, rates[1] - rates[0]), strict=True))
 
     def _rate(self, name: str) -> DensityPosterior:

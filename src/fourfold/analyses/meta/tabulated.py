@@ -149,7 +149,9 @@ class ChebyshevSections:
     def _ends(self) -> Array:
         """The height, outward slope and curvature at the lower and the upper end of each slice."""
         stencil = np.outer(1 - _END_STEP * np.arange(3), [-1, 1])
-        end, near, far = chebyshev.chebvander(stencil, len(self.coefficients) - 1) @ self.coefficients
+        end, near, far = (
+            chebyshev.chebvander(stencil, len(self.coefficients) - 1) @ self.coefficients
+        )
         bend = np.minimum(end - 2 * near + far, 0)
         return np.stack([end, np.minimum(end - near + bend / 2, 0), bend])
 

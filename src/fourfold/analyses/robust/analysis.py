@@ -171,7 +171,9 @@ class Analysis:
     def _likelihood(self, target: Target, thorough: bool) -> Marginal:
         """As under normal noise, the test of a scale takes a flat prior on the mean."""
         flat = self.vague or target in ("effect", "scale")
-        return self._marginal(self._fit(target, "d" if target == "d" or not flat else None), target, thorough)
+        return self._marginal(
+            self._fit(target, "d" if target == "d" or not flat else None), target, thorough
+        )
 
     def _fit(self, target: Target, stated_on: Target | None) -> Fit:
         """The model with every prior but the target's. On d, the effect's prior is the default."""

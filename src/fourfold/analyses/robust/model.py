@@ -5,7 +5,6 @@ shared level, and the effect (the difference, or one mean, less its null value).
 measured in scales, which straightens the funnel that small samples make.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple

@@ -65,7 +65,9 @@ class Sampler:
         knots = np.unique(self.quantiles(special.ndtr(_KNOT_SCORES)))
         with np.errstate(all="ignore"):
             log_density = partial(fit.log_density, target, knots)
-            return knots, lattice.refitted(log_density, fit.slice_peaks(target, knots, self.marginal.hints))
+            return knots, lattice.refitted(
+                log_density, fit.slice_peaks(target, knots, self.marginal.hints)
+            )
 
     def _propose(self, held: Array, uniform: Array, spread: float) -> tuple[Array, Array]:
         """Points near the nearest knot's peaks, and their log importance weights.

@@ -7,7 +7,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fourfold.analyses.two_proportions.measures import MEASURES, Counts, LogOddsRatio, Measure, Rates
+from fourfold.analyses.two_proportions.measures import (
+    MEASURES,
+    Counts,
+    LogOddsRatio,
+    Measure,
+    Rates,
+)
 from fourfold.errors import AccuracyError
 from fourfold.inference.curve import Curve
 from fourfold.inference.posterior import DensityPosterior
