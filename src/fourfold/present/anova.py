@@ -9,22 +9,22 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.remarks import remarks
 from fourfold.inference.view import Row, frequentist_row, summary_row
 from fourfold.present import layout, numbers
-from fourfold.present.prose import _estimates, _evidence, _rope
-from fourfold.present.terminal import WIDTH, _packed, _wrapped, parameter_text, table_lines
+from fourfold.present.prose import estimates_sentence, evidence_sentence, rope_sentence
+from fourfold.present.terminal import WIDTH, packed, parameter_text, table_lines, wrapped
 
 _MODELS_SHOWN = 8
 
 
 def anova_text(result: Anova, name: str | None, labels: bool) -> str:
     described = [*result.details, *filter(None, [layout.dropped(result)])]
-    lines = [*_wrapped([result.title]), *_packed(described, "; ")]
+    lines = [*wrapped([result.title]), *packed(described, "; ")]
     if name is not None:
         lines += ["", parameter_text(result[name])]
     else:
         for title, table, said in _sections(result, labels):
-            lines += ["", *_wrapped([title]), *table, *_wrapped([" ".join(said)])]
+            lines += ["", *wrapped([title]), *table, *wrapped([" ".join(said)])]
     notes = _notes(result, result.parameters if name is None else (result[name],))
-    return "\n".join([*lines, *[""] * bool(notes), *_wrapped(notes)])
+    return "\n".join([*lines, *[""] * bool(notes), *wrapped(notes)])
 
 
 def anova_paragraph(result: Anova, name: str | None, labels: bool) -> str:
@@ -41,7 +41,11 @@ def anova_paragraph(result: Anova, name: str | None, labels: bool) -> str:
                 f"{numbers.p_value(test.log_p)}, partial η² = {row['partial_eta_squared']:.3f}, "
                 f"{level} CI [{ends.low:.3f}, {ends.high:.3f}]."
             )
-        said += [_evidence(term, labels), _estimates(term, term.label), _rope(term)]
+        said += [
+            evidence_sentence(term, labels),
+            estimates_sentence(term, term.label),
+            rope_sentence(term),
+        ]
     said += [result.method, *_notes(result, shown)]
     return " ".join(map(numbers.plain, filter(None, said)))
 
@@ -81,7 +85,7 @@ def _sections(result: Anova, labels: bool) -> list[tuple[str, list[str], list[st
             for term in estimated
         ]
         said = [wording.joint_posterior(fit)] * (settings.vague or fit.own_subjects)
-        said += [f"{term.name}: {_rope(term)}" for term in estimated if term.rope]
+        said += [f"{term.name}: {rope_sentence(term)}" for term in estimated if term.rope]
         sections.append((f"Two-level terms, with {level} intervals", table_lines(rows), said))
     return sections
 
@@ -117,7 +121,7 @@ def _model_lines(models: list[Row]) -> list[str]:
     figures, lines = table_lines(rows), []
     width = max(map(len, figures)) + 2
     for start, name in zip(figures, ["model", *(row["model"] for row in models)], strict=True):
-        parts = _wrapped([str(name)], WIDTH - width)
+        parts = wrapped([str(name)], WIDTH - width)
         lines += [start.ljust(width) + parts[0], *(" " * width + part for part in parts[1:])]
     return lines
 

@@ -30,14 +30,14 @@ def results_paragraph(result: Result, name: str | None = None, labels: bool = Fa
     if result.left_out:
         sentences.append(str(layout.dropped(result)))
     sentences += [
-        _estimates(shown, shown.label),
-        _test(shown),
-        _evidence(shown, labels),
-        _rope(shown),
+        estimates_sentence(shown, shown.label),
+        _test_sentence(shown),
+        evidence_sentence(shown, labels),
+        rope_sentence(shown),
     ]
     for other in result.parameters:
         if other is not shown and (other is shown.shares or other.rope):
-            sentences += [_estimates(other, other.name), _rope(other)]
+            sentences += [estimates_sentence(other, other.name), rope_sentence(other)]
     stated = [said for said in layout.assumptions(shown) if not said.startswith("H0")]
     return " ".join(
         map(numbers.plain, filter(None, sentences + stated + layout.notes(result, shown)))
@@ -79,7 +79,7 @@ def sensitivity_sentences(sensitivity: "Sensitivity") -> list[str]:
     return said
 
 
-def _estimates(parameter: Parameter, subject: str) -> str | None:
+def estimates_sentence(parameter: Parameter, subject: str) -> str | None:
     estimate, posterior = parameter.estimate, parameter.posterior
     level, parts = numbers.level(parameter.settings.level), []
     if estimate:
@@ -94,7 +94,7 @@ def _estimates(parameter: Parameter, subject: str) -> str | None:
     return f"For {subject}, {', and '.join(parts)}." if parts else None
 
 
-def _test(parameter: Parameter) -> str | None:
+def _test_sentence(parameter: Parameter) -> str | None:
     test, null = parameter.test, parameter.null
     if test is None:
         return None
@@ -109,7 +109,7 @@ def _test(parameter: Parameter) -> str | None:
     return f"The {kind[parameter.settings.side]} {spell_number(null)} gave {found}."
 
 
-def _evidence(parameter: Parameter, labels: bool) -> str | None:
+def evidence_sentence(parameter: Parameter, labels: bool) -> str | None:
     evidence, stated = parameter.evidence, parameter.hypotheses
     if evidence is None:
         return None
@@ -124,7 +124,7 @@ def _evidence(parameter: Parameter, labels: bool) -> str | None:
     )
 
 
-def _rope(parameter: Parameter) -> str | None:
+def rope_sentence(parameter: Parameter) -> str | None:
     rope = parameter.rope
     if rope is None:
         return None

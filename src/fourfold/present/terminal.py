@@ -18,30 +18,30 @@ _WIDEST_LABEL = 36
 
 def result_text(result: Result, name: str | None = None, labels: bool = False) -> str:
     shown = result.main if name is None else result[name]
-    lines = _wrapped([f"{result.title}: {shown.label}"])
+    lines = wrapped([f"{result.title}: {shown.label}"])
     described = [*result.details, *filter(None, [layout.dropped(result)])]
-    lines += _packed(described, "; ")
-    lines += [*_four_cells(shown, labels), *_packed(layout.assumptions(shown), " ")]
+    lines += packed(described, "; ")
+    lines += [*_four_cells(shown, labels), *packed(layout.assumptions(shown), " ")]
     if others := layout.other_parameters(result, shown):
-        lines += ["", *table_lines(others), *_packed(layout.other_statements(result, shown), " ")]
+        lines += ["", *table_lines(others), *packed(layout.other_statements(result, shown), " ")]
     for title, frame in result.tables().items():
-        lines += ["", *_wrapped([title]), *table_lines(layout.frame_rows(frame))]
+        lines += ["", *wrapped([title]), *table_lines(layout.frame_rows(frame))]
     if notes := layout.notes(result, shown):
-        lines += ["", *_wrapped(notes)]
+        lines += ["", *wrapped(notes)]
     return "\n".join(lines)
 
 
 def parameter_text(parameter: Parameter) -> str:
-    heading = _wrapped([f"{parameter.name}: {parameter.label}"])
+    heading = wrapped([f"{parameter.name}: {parameter.label}"])
     return "\n".join(
-        [*heading, *_four_cells(parameter, False), *_wrapped(layout.assumptions(parameter))]
+        [*heading, *_four_cells(parameter, False), *wrapped(layout.assumptions(parameter))]
     )
 
 
 def view_text(view: View) -> str:
-    remarks = _wrapped(view.remarks())
+    remarks = wrapped(view.remarks())
     return "\n".join(
-        [*_wrapped([view.title]), *table_lines(view.shown_rows()), *[""] * bool(remarks), *remarks]
+        [*wrapped([view.title]), *table_lines(view.shown_rows()), *[""] * bool(remarks), *remarks]
     )
 
 
@@ -85,21 +85,21 @@ def _four_cells(parameter: Parameter, labels: bool) -> list[str]:
 
 
 def _band(*cells: list[str]) -> list[str]:
-    columns = [_wrapped(cell, width) for cell, width in zip(cells, _COLUMNS, strict=True)]
+    columns = [wrapped(cell, width) for cell, width in zip(cells, _COLUMNS, strict=True)]
     return [
         " | ".join(text.ljust(width) for text, width in zip(row, _COLUMNS, strict=True)).rstrip()
         for row in zip_longest(*columns, fillvalue="")
     ]
 
 
-def _wrapped(paragraphs: Iterable[str], width: int = WIDTH) -> list[str]:
+def wrapped(paragraphs: Iterable[str], width: int = WIDTH) -> list[str]:
     # A line never breaks beside an equals sign.
     glued = (re.sub(" ([=~]) ", "\0\\1\0", numbers.plain(text)) for text in paragraphs)
     lines = (line for text in glued for line in textwrap.wrap(text, width, break_on_hyphens=False))
     return [line.replace("\0", " ") for line in lines]
 
 
-def _packed(parts: Iterable[str], separator: str) -> list[str]:
+def packed(parts: Iterable[str], separator: str) -> list[str]:
     """As many parts to a line as fit whole."""
     lines: list[str] = []
     for part in parts:
@@ -108,7 +108,7 @@ def _packed(parts: Iterable[str], separator: str) -> list[str]:
             lines[-1] += joint + part
         else:
             lines.append(part)
-    return _wrapped(lines)
+    return wrapped(lines)
 
 
 def _shortened(text: str) -> str:
