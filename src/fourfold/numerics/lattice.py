@@ -30,7 +30,8 @@ def uniforms(start: int, stop: int, dimensions: int) -> Array:
     lattice = _radical_inverse()[index, None] * _GENERATOR[:dimensions]
     shifted = lattice[:, None, :] + _shifts()[periods, :, :dimensions]
     # Folding makes the integrand periodic, which a lattice needs to converge quickly.
-    return np.abs(2 * (shifted - np.floor(shifted)) - 1).reshape(-1, dimensions)
+    folded: Array = np.abs(2 * (shifted - np.floor(shifted)) - 1)
+    return folded.reshape(-1, dimensions)
 
 
 def log_mean(log_values: Array) -> tuple[float, float]:

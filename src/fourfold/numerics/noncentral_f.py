@@ -99,5 +99,5 @@ def _log_poisson(counts: Array, rate: Array) -> Array:
 
 def _log_rising(x: Array, by: float) -> Array:
     """log Γ(x + by) − log Γ(x), less the part that does not depend on x."""
-    growth = (x - 0.5) * np.log1p(by / x) + by * np.log1p(x / by)
+    growth: Array = (x - 0.5) * np.log1p(by / x) + by * np.log1p(x / by)
     return growth + _stirling_error(x + by) - _stirling_error(x)

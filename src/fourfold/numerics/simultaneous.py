@@ -42,7 +42,8 @@ class Largest:
             return np.asarray(log_sd_density(log_sd) + special.log_ndtr(-x) + ratio)
 
         def log_sd_density(log_sd: Array) -> Array:
-            return df * (log_sd - np.expm1(2 * np.minimum(log_sd, 200)) / 2)
+            growth: Array = np.expm1(2 * np.minimum(log_sd, 200))
+            return df * (log_sd - growth / 2)
 
         width, peak = 1 / math.sqrt(2 * df), -0.5 * math.log1p(max(t, 0) ** 2 / df)
         total = integrate(log_sd_density, around(0.0, width)).log

@@ -51,7 +51,7 @@ def contrast(
     se = reduced.size**-0.5
     unit, df = reduced.se / se, reduced.df
     model = NormalModel((reduced.value - null) / unit, OneVariance(reduced.size, df, df), se, df)
-    effect = Effect(model, reduced.value, null, unit, df, *settings.values())
+    effect = Effect(model, reduced.value, null, unit, df, settings[NAME], settings["d"])
     # A stopping rule's sampling distribution is known for one group or two, without covariates.
     simple = error == "specific" and len(reduced.counts) <= 2 and not fit.subjects.covariate_sds
     d_label = f"{weights.label}{f', less {null:g},' * bool(null)} in SDs of a score"

@@ -1,7 +1,7 @@
 """The factors of a design, its terms, and the orthonormal basis of its cell means."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import product
 from math import prod
 
@@ -70,7 +70,8 @@ class Design:
         return Basis(np.kron(self.groups.matrix, self.occasions.matrix), terms.ravel())
 
     def _basis(self, within: bool) -> Basis:
-        matrix, terms = np.ones((1, 1)), np.zeros(1, dtype=np.intp)
+        matrix: Array = np.ones((1, 1))
+        terms = np.zeros(1, dtype=np.intp)
         for bit, factor in enumerate(self.factors):
             if factor.within == within:
                 matrix = np.kron(matrix, factor.basis)
@@ -96,12 +97,11 @@ class Design:
     @cached_property
     def models(self) -> tuple[Model, ...]:
         """Every set of terms in which an interaction comes with its parts, the empty one first."""
-
-        def extend(models: list[Model], term: Term) -> list[Model]:
+        models: list[Model] = [()]
+        for term in self.terms:
             parts = {part for part in self.terms if contains(term, part)} - {term}
-            return models + [(*model, term) for model in models if parts <= set(model)]
-
-        return tuple(reduce(extend, self.terms, [()]))
+            models += [(*model, term) for model in models if parts <= set(model)]
+        return tuple(models)
 
     def repeats(self, stratum: Term) -> float:
         """How many of a subject's measurements share each of a random term's effects."""
@@ -141,4 +141,4 @@ class Design:
 
     @property
     def every(self) -> Term:
-        return 2 ** len(self.factors) - 1
+        return (1 << len(self.factors)) - 1

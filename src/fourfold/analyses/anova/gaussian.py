@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from fourfold.analyses.anova.subjects import Subjects
+from fourfold.analyses.anova.subjects import Mask, Subjects
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array, Index
 
@@ -186,7 +186,7 @@ def _row_maps(subjects: Subjects, covariates: int, projections: Array) -> Array:
     return maps
 
 
-def _gaps(missing: Array, data: Array, maps: Array, projections: Array, strata: Index) -> Gaps:
+def _gaps(missing: Mask, data: Array, maps: Array, projections: Array, strata: Index) -> Gaps:
     patterns, which, counts = np.unique(missing, axis=0, return_inverse=True, return_counts=True)
     sizes = patterns.sum(axis=1)
     if (sizes * (sizes + 1) // 2).sum() * len(strata) ** 2 > MAX_GAP_ENTRIES:

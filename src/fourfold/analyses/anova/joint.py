@@ -101,7 +101,8 @@ class Joint:
             g = all_g[rows]
             matrix, _ = hierarchy.gram.with_prior(g, all_precisions[rows])
             loads = np.broadcast_to(on_effects, (len(g), *on_effects.shape))
-            offset = own_spread = np.zeros(1)
+            offset: Array = np.zeros(1)
+            own_spread = offset
             if self.own_subjects:
                 pull, offset, own_spread = self._own_effects(weights[:, :cells], g)
                 loads = loads - pull
@@ -155,9 +156,8 @@ class Joint:
         """The variance that the random terms add in each saturated column's stratum."""
         design = self.hierarchy.subjects.design
         strata = design.cells.terms & design.within
-        return g @ np.array(
-            [design.repeats(s) * (strata == s) for s in design.strata[: g.shape[1]]]
-        )
+        loadings: Array = np.array([design.repeats(s) * (strata == s) for s in design.strata])
+        return g @ loadings[: g.shape[1]]
 
 
 def _log_mixture(heights: Array, centres: Array, widths: Array, df: float, x: Array) -> Array:

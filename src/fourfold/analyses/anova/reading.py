@@ -141,7 +141,8 @@ class _Roles:
 
     def design(self, coded: list[columns.Factor]) -> Design:
         factors = []
-        for name, (codes, labels) in zip(self.factors, coded, strict=True):
+        for name, column in zip(self.factors, coded, strict=True):
+            codes, labels = column.codes, column.labels
             if not 2 <= len(labels) <= MAX_CELLS:
                 fix = "If it is a measurement, name it in covariates." if labels[1:] else ""
                 raise InputError(
@@ -224,7 +225,8 @@ def _numeric(data: Any, name: Any) -> Any:
 def _ids(values: Any, name: str) -> tuple[Index, Sequence[object]]:
     """Numbers skip the comparison of labels, which is slow for a hundred thousand of them."""
     if getattr(getattr(values, "dtype", None), "kind", "") not in ("i", "u"):
-        return columns.factor(values, name)
+        coded = columns.factor(values, name)
+        return coded.codes, coded.labels
     import pandas as pd
 
     codes, labels = pd.factorize(pd.Series(values), sort=True)
@@ -241,9 +243,9 @@ def _as_seen(codes: Index, labels: tuple[str, ...]) -> tuple[str, ...]:
 
 def _cell_index(design: Design, coded: list[columns.Factor], within: bool) -> Index:
     index = np.zeros_like(coded[0].codes)
-    for factor, (codes, labels) in zip(design.factors, coded, strict=True):
+    for factor, column in zip(design.factors, coded, strict=True):
         if factor.within == within:
-            index = index * len(labels) + codes
+            index = index * len(column.labels) + column.codes
     return index
 
 

@@ -46,7 +46,7 @@ def from_f(
     f = checked_number("f", f, (-math.inf, _LARGEST_F))
     if f < 0:
         raise InputError(f"f is {f:g}, but an F statistic cannot be negative.")
-    if any(isinstance(df, float) and not df.is_integer() for df in (df1, df2)):
+    if any(checked_number(name, df) % 1 for name, df in (("df1", df1), ("df2", df2))):
         raise InputError(
             f"df1 and df2 must be whole numbers; got {df1} and {df2}. A corrected or Welch F does "
             "not say enough to recover the design."
@@ -146,7 +146,7 @@ class ImpliedPrior(Prior):
 
     @property
     def landmarks(self) -> Array:
-        return self.scale * np.array([0, 0.15, 0.3, 0.6, 1.2, 4])
+        return np.array([self.scale * share for share in (0, 0.15, 0.3, 0.6, 1.2, 4)])
 
     def logpdf(self, x: Array) -> Array:
         unit = self.scale / math.sqrt(self.df1 + 1)

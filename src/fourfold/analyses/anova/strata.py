@@ -52,8 +52,8 @@ class Stratum(NamedTuple):
             return None
         log_w = np.linalg.slogdet(self.errors * size / np.trace(self.errors))[1]
         scaled = df - (2 * size**2 + size + 2) / (6 * size)
-        weight = (size**2 - 4) * (size - 1) * (2 * size**3 + 6 * size**2 + 3 * size + 2)
-        weight /= 288 * (size * scaled) ** 2
+        cubic = 2 * size**3 + 6 * size**2 + 3 * size + 2
+        weight = (size**2 - 4) * (size - 1) * cubic / (288 * (size * scaled) ** 2)
         shape = size * (size + 1) / 2 - 1
         first, second = special.chdtrc([shape, shape + 4], max(-scaled * log_w, 0))
         return min(float(first + weight * (second - first)), 1.0)

@@ -81,9 +81,10 @@ class Subjects:
         means -= (typical @ slopes)[:, None]
         lengths = np.square(design.cells.matrix).sum(axis=0)
         squares = np.square(means.ravel() @ design.cells.matrix / lengths)
+        by_term = np.arange(design.every + 1)[:, None] == design.cells.terms
         return RoughFit(
-            np.bincount(design.cells.terms, squares),
-            np.bincount(design.cells.terms, squares * lengths) * len(seen) / len(means),
+            by_term @ squares,
+            by_term @ (squares * lengths) * len(seen) / len(means),
             slopes,
             np.array([np.square(residuals @ design.projection(s)).sum() for s in design.strata]),
         )
