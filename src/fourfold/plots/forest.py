@@ -1,6 +1,7 @@
 """The forest plot: each study's posterior density and HDI, and its own estimate."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,9 +31,9 @@ def forest(result: MetaResult, canvas: Canvas, order: str | None = None) -> None
     named = count <= MOST_NAMED
     rows = _ordered(result, own, order or ("given" if named else "effect"))
     studies = [result.study_posteriors[row] for row in rows]
-    summaries = [result.analysis.fit.mu, result["new_study"].posterior]
-    assert summaries[1] is not None
-    posteriors: list[Posterior] = [summaries[0], summaries[1], *studies]
+    new_study = result["new_study"].posterior
+    assert new_study is not None
+    posteriors = [result.analysis.fit.mu, new_study, *studies]
     pitch = 0.27 if count <= _ROOMY else 0.16
     ax = canvas.panel((look.WIDE, 1.7 + pitch * (count + _SUMMARIES) if named else 8.0))
     places = np.append([0, 1], _SUMMARIES + np.arange(count) * (1 if named else 25 / count))
@@ -146,10 +147,17 @@ def _markers(
     shown = np.clip(own, view[0] + margin, view[1] - margin)
     for marker, chosen in (("^", ~below & ~above), ("<", below), (">", above)):
         face = look.FREQUENTIST if marker == "^" else "white"
-        style = {"facecolor": face, "edgecolor": look.FREQUENTIST, "linewidth": 0.6, "zorder": 3}
-        ax.scatter(shown[chosen], places[chosen] + 0.1, areas[chosen], marker=marker, **style)
+        style: dict[str, Any] = {"edgecolor": look.FREQUENTIST, "linewidth": 0.6, "zorder": 3}
+        ax.scatter(
+            shown[chosen],
+            places[chosen] + 0.1,
+            areas[chosen],
+            marker=marker,
+            facecolor=face,
+            **style,
+        )
     by = "precision" if sizes is None else "N"
-    key = {"color": look.FREQUENTIST, "linestyle": ""}
+    key: dict[str, Any] = {"color": look.FREQUENTIST, "linestyle": ""}
     ax.add_line(Line2D([], [], marker="^", label=f"own estimate, sized by {by}", **key))
     if (below | above).any():
         name = "own estimate off the scale"

@@ -155,7 +155,11 @@ def prior_grid(view: PriorGrid, canvas: Canvas) -> None:
     for index, factor in enumerate(factors):
         own = {key: [row[key] for row in rows if row["mu_prior"] == factor] for key in rows[0]}
         places = np.arange(len(names)) + 0.22 * (index - (len(factors) - 1) / 2)
-        style = {"color": look.COLOURS[index], "marker": look.MARKERS[index], "linestyle": ""}
+        style: dict[str, Any] = {
+            "color": look.COLOURS[index],
+            "marker": look.MARKERS[index],
+            "linestyle": "",
+        }
         axes[0].hlines(places, own["hdi_low"], own["hdi_high"], color=look.COLOURS[index])
         axes[0].plot(own["mode"], places, markersize=4, label=factor, **style)
         if tested:

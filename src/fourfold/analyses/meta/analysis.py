@@ -191,12 +191,13 @@ class Analysis(ABC):
         """The same parameter on another scale, with the same tests and the image of its HDI."""
         own = self.measure.own_scale
         null = float(own.natural(self.null)) if own and source.name == "mu" else 0.0
+        pivot: Callable[[], Any] = partial(self._restated_pivot, source, name)
         return Parameter(
             name,
             label,
             replace(self.settings[name], side=source.settings.side),
             null,
-            pivot=partial(self._restated_pivot, source, name),
+            pivot=pivot,
             shares=source,
             test_from=source.test_from,
             posterior_from=partial(self._restated_posterior, source, name),

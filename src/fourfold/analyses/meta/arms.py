@@ -186,7 +186,7 @@ class StudyIntegrals:
             )
         order = np.argsort(-cells, kind="stable")
         while len(order):
-            alike = np.count_nonzero(cells[order[:2000]] > cells[order[0]] / 2)
+            alike = int((cells[order[:2000]] > cells[order[0]] / 2).sum())
             size = min(alike, max(1, int(_BATCH_CELLS / cells[order[0]])))
             studies, order = order[:size], order[size:]
             baseline_count, effect_count = counts[:, studies].max(axis=1).astype(int)

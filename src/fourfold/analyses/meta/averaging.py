@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses.meta.fit import Fit
+from fourfold.analyses.meta.grids import log_sum
 from fourfold.errors import InputError
 from fourfold.inference.averaged import AveragedPosterior
 from fourfold.inference.cells import Evidence
@@ -133,7 +134,8 @@ class ModelAverage(View):
     @property
     def _log_priors(self) -> Array:
         fixed, null = self.prior_prob_fixed, self.mu.settings.prior_prob_null
-        return np.log(np.outer([fixed, 1 - fixed], [null, 1 - null]))
+        chances: Array = np.outer([fixed, 1 - fixed], [null, 1 - null])
+        return np.log(chances)
 
     def _inclusion(self, averaged_axis: int, prior_prob: float) -> Evidence:
         without, with_it = np.logaddexp.reduce(self._logs + self._log_priors, axis=averaged_axis)
@@ -142,5 +144,6 @@ class ModelAverage(View):
 
 
 def _either(fixed: Curve, random: Curve, log_shares: tuple[float, float], mu: Array) -> Array:
-    terms = fixed.log_likelihood(mu) + log_shares[0], random.log_likelihood(mu) + log_shares[1]
-    return np.logaddexp(*terms)
+    return log_sum(
+        np.stack([fixed.log_likelihood(mu), random.log_likelihood(mu)], -1) + log_shares, -1
+    )

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from fourfold.numerics.arrays import Array
+from fourfold.priors.families import Logistic
 
 
 class Baselines(Protocol):
@@ -47,8 +48,8 @@ class NormalBaselines:
         return np.stack(terms, axis=-1)
 
     def log_prior(self, location: Array, spread: Array) -> Array:
-        logistic: Array = special.log_expit(location) + special.log_expit(-location)
-        return logistic + 2 * spread - 2 * np.exp(spread)
+        of_spread: Array = 2 * spread - 2 * np.exp(spread)
+        return Logistic().logpdf(location) + of_spread
 
     def spread_of(self, sd: float) -> float:
         return float(np.log(sd - 0.2))

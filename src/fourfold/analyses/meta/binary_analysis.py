@@ -99,7 +99,7 @@ class BinaryAnalysis(Analysis):
         evidence = [alone[table].evidence if alternative else None for table in tables]
         return OwnResults(
             [alone[table].estimate for table in tables],
-            [each and each.log_bf10 for each in evidence],
+            [each.log_bf10 if each else None for each in evidence],
         )
 
     def shrunken(self) -> list[DensityPosterior]:

@@ -63,7 +63,8 @@ class BinomialPosterior:
 
     @classmethod
     def of(cls, fit: Fit) -> Self:
-        surface, strata = cast(TabulatedSurface, fit.surface), []
+        surface = cast(TabulatedSurface, fit.surface)
+        strata: list[_Stratum] = []
         for layer in fit.layers:
             # Remote layers borrow from the last one that matters, as no grid could hold them.
             if strata and (layer.tau > MAX_TAU or layer.weight < _NEGLIGIBLE):

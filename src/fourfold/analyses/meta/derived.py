@@ -12,7 +12,7 @@ from scipy import special
 from fourfold.analyses.meta.grids import log_sum
 from fourfold.inference.pivots import Pivot, Statistic
 from fourfold.inference.posterior import DensityPosterior
-from fourfold.numerics.arrays import Array
+from fourfold.numerics.arrays import Array, LogDensity
 from fourfold.numerics.integrals import Range, around
 from fourfold.numerics.scales import Scale
 
@@ -35,7 +35,8 @@ class ShareOfVariance(Scale):
         return np.asarray(np.sin(np.arctan2(np.asarray(working), math.sqrt(self.variance))) ** 2)
 
     def log_slope(self, working: Array) -> Array:
-        return np.log(2 * self.variance * working) - 2 * np.log(self.variance + working**2)
+        log_total: Array = np.log(self.variance + working**2)
+        return np.log(working) + math.log(2 * self.variance) - 2 * log_total
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,12 @@ class Sinh(Scale):
     unit: float
 
     def working(self, natural: ArrayLike) -> Array:
-        return np.arcsinh((np.asarray(natural, dtype=float) - self.origin) / self.unit)
+        offset: Array = (np.asarray(natural, dtype=float) - self.origin) / self.unit
+        return np.arcsinh(offset)
 
     def natural(self, working: ArrayLike) -> Array:
-        return self.origin + self.unit * np.sinh(np.asarray(working, dtype=float))
+        offset: Array = np.sinh(np.asarray(working, dtype=float))
+        return self.origin + self.unit * offset
 
     def log_slope(self, working: Array) -> Array:
         return np.logaddexp(working, -working) + math.log(self.unit / 2)
@@ -116,5 +119,9 @@ def from_even_draws(
         smooth = np.log(masses / widths)
     between = np.interp(_SCORES, middles, smooth) - scale.log_slope(working)
     support = float(quantiles[0]), float(quantiles[-1])
-    density = partial(np.interp, xp=quantiles, fp=between)
+    density: LogDensity = partial(_straight_between, quantiles, between)
     return DensityPosterior(density, quantiles, support, name=name, level=level)
+
+
+def _straight_between(points: Array, heights: Array, values: Array) -> Array:
+    return np.interp(values, points, heights)

@@ -150,7 +150,7 @@ class Fit:
         probes = [(bulk, likely[0]), (np.array([null]), likely[1])]
         if abs(null - bulk[1]) < 1.5 * (bulk[2] - bulk[0]) and likely[1] < 2.5 * likely[0]:
             probes = [(np.sort(np.append(bulk, null)), math.sqrt(likely[0] * likely[1]))]
-        return 3 * max(np.abs(self.shortfall(*probe)).max() for probe in probes) + _CUT_OFF
+        return 3 * max(float(np.abs(self.shortfall(*each)).max()) for each in probes) + _CUT_OFF
 
     def shortfall(self, mu: Array, tau: float) -> Array:
         """What the surface's interpolation lacks of the exact log likelihood."""
@@ -215,7 +215,8 @@ def _averaged_over_mu(surface: Surface, mu_prior: Prior | None, tau: Array) -> A
     if mu_prior is None:
         # Only the normal model allows a flat prior, and its sections are parabolas.
         peaks = sections(sections.centre[:, None], np.arange(tau.size))[:, 0]
-        return (peaks + np.log(math.sqrt(2 * math.pi) * sections.width)).reshape(tau.shape)
+        areas: Array = peaks + np.log(math.sqrt(2 * math.pi) * sections.width)
+        return areas.reshape(tau.shape)
     landmarks = sections.centre[:, None] + np.outer(sections.width, [-8, -3, 0, 3, 8])
     return mu_prior.log_averages(sections, landmarks).reshape(tau.shape)
 

@@ -18,10 +18,12 @@ from fourfold.priors.families import Cauchy, Gamma, InverseGamma, LocationScale,
 class FisherZ(Scale):
     def working(self, natural: ArrayLike) -> Array:
         with np.errstate(divide="ignore"):
-            return np.arctanh(np.clip(np.asarray(natural, dtype=float), -1, 1))
+            z: Array = np.arctanh(np.clip(np.asarray(natural, dtype=float), -1, 1))
+        return z
 
     def natural(self, working: ArrayLike) -> Array:
-        return np.tanh(np.asarray(working, dtype=float))
+        r: Array = np.tanh(np.asarray(working, dtype=float))
+        return r
 
     def log_slope(self, working: Array) -> Array:
         return 2 * (math.log(2) - np.logaddexp(working, -working))

@@ -52,7 +52,7 @@ class Reml(Pivot):
 
     @property
     def df(self) -> int:
-        return len(self.effects) - 1 - self.slopes.shape[1]
+        return len(self.effects) - 1 - len(self.slopes.T)
 
     def weighted(self, tau_squared: float) -> WeightedFit:
         design = np.column_stack([np.ones(len(self.effects)), self.slopes])

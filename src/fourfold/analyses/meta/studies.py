@@ -103,7 +103,7 @@ def read_studies(
                 "same length, with one value for each study."
             )
     _require_one_order(given)
-    missing = np.isnan(list(columns.values())).any(axis=0)
+    missing = np.asarray(np.isnan(list(columns.values())).any(axis=0))
     for values in moderators.values():
         missing |= values.codes < 0 if isinstance(values, Factor) else np.isnan(values)
     dropped = Counter(left_out) + Counter({MISSING: int(missing.sum())})
