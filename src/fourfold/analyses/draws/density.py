@@ -36,18 +36,23 @@ class Smoothed:
         unit = 2 * ((high - low) or float(np.ptp(ordered)))
         position = np.arcsinh((ordered - centre) / unit)
         first, last = position[[0, -1]]
+        # The quartiles do not show a narrow peak beside a far one, or one that is close to a bound.
+        marks = np.interp(np.linspace(0, 1, 41), weights.cumsum(), position)
+        fifths = marks[8:] - marks[:-8]
+        peak = marks[fifths.argmin() + 4]
+        spread = min(0.5, 4 * fifths.min(), 1.5 * (peak - first), 1.5 * (last - peak))
         bandwidth = max(
-            0.5 * effective_size**-0.2, _BINS_PER_BANDWIDTH * (last - first) / _MOST_BINS
+            spread * effective_size**-0.2, _BINS_PER_BANDWIDTH * (last - first) / _MOST_BINS
         )
         bandwidth = min(bandwidth, (last - first) / _REACH)
         count = int((last - first) / bandwidth * _BINS_PER_BANDWIDTH) + 1
         step = (last - first) / count
         cell, fraction = np.divmod((position - first) / step, 1)
-        masses = sum(
-            np.bincount(np.minimum(cell.astype(int) + side, count), weights * share, count + 1)
-            for side, share in enumerate((1 - fraction, fraction))
-        )
-        masses[[0, -1]] *= 2  # type: ignore[index]
+        masses = np.zeros(count + 1)
+        for side, share in enumerate((1 - fraction, fraction)):
+            places = np.minimum(cell.astype(int) + side, count)
+            masses += np.bincount(places, weights * share, count + 1)
+        masses[[0, -1]] *= 2
         margin = _REACH * _BINS_PER_BANDWIDTH
         kernel = np.exp(-0.5 * (np.arange(-margin, margin + 1) * step / bandwidth) ** 2)
         pilot = np.convolve(np.pad(masses, margin, "reflect"), kernel, "valid")
@@ -61,8 +66,8 @@ class Smoothed:
     def __call__(self, x: Array) -> Array:
         position = np.arcsinh((x - self.centre) / self.unit)
         kernels = np.exp(-0.5 * ((position[:, None] - self.bins) / self.bandwidth) ** 2)
-        passes = np.log(kernels @ self.masses + 1e-100).sum(axis=1)
-        return passes - np.log(np.cosh(position))  # type: ignore[no-any-return]
+        passes: Array = np.log(kernels @ self.masses + 1e-100).sum(axis=1)
+        return passes - np.log(np.cosh(position))
 
     @property
     def landmarks(self) -> Array:

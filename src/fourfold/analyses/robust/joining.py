@@ -55,7 +55,7 @@ class Joined:
         inside = np.clip(x, self.nodes[0], self.nodes[-1])
         gap = self.nodes[1:-1].searchsorted(inside)
         values = _evaluate(self.stencils[:, gap], self.coefficients[:, gap], inside)
-        return values + (x - inside) * np.where(x < inside, *self.end_slopes)  # type: ignore[no-any-return]
+        return values + (x - inside) * np.where(x < inside, *self.end_slopes)
 
 
 def _evaluate(stencils: Array, coefficients: Array, x: Array) -> Array:

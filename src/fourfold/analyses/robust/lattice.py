@@ -33,17 +33,19 @@ def cube(count: int, size: int) -> Array:
     """The points of a lattice in the unit cube, as dimensions × points."""
     generator = _GENERATORS[count][:size]
     steps = np.outer(generator, np.arange(count)) + np.floor(_SHIFT[:size, None] * count)
-    return (steps % count + 0.5) / count
+    points: Array = (steps % count + 0.5) / count
+    return points
 
 
 def standard_points(uniform: Array, spread: float) -> Array:
-    return spread * special.logit(uniform)  # type: ignore[no-any-return]
+    return spread * special.logit(uniform)
 
 
 def log_standard(points: Array, spread: float) -> Array:
     """The log density of standard points, whose dimensions run along the last axis but one."""
     distance = np.abs(points) / spread
-    return -(distance + 2 * np.log1p(np.exp(-distance)) + np.log(spread)).sum(axis=-2)
+    logs: Array = -(distance + 2 * np.log1p(np.exp(-distance)) + np.log(spread)).sum(axis=-2)
+    return logs
 
 
 @cache
@@ -57,7 +59,7 @@ def integrate_slices(
 ) -> tuple[Array, Array]:
     """The log integral of each density and its error, with more points wherever they are needed."""
     logs, errors = np.empty(len(tolerance)), np.full(len(tolerance), np.inf)
-    fitted = Peaks(*(column.copy() for column in peaks))  # type: ignore[arg-type]
+    fitted = peaks.copy()
     for count in _GENERATORS:
         wanted = errors > tolerance if count >= _USUAL else tolerance > _ROUGH
         rows = np.flatnonzero(wanted[peaks.owner])
@@ -82,7 +84,7 @@ def refitted(log_density: SliceDensity, peaks: Peaks) -> Peaks:
     """Peaks moved to the mean and covariance of the mass around them."""
     log_weights = _log_weights(log_density, peaks, _USUAL)
     weights = np.exp(log_weights - np.maximum(log_weights.max(axis=1, keepdims=True), -1e300))
-    fitted = Peaks(*(column.copy() for column in peaks))  # type: ignore[arg-type]
+    fitted = peaks.copy()
     _refit(fitted, np.arange(len(weights)), weights)
     return fitted
 
@@ -102,7 +104,7 @@ def _log_weights(log_density: SliceDensity, peaks: Peaks, count: int) -> Array:
         rows = slice(start, start + block)
         points = peaks.centre[rows, :, None] + peaks.root[rows] @ standard
         log_values[rows] = log_density(points, peaks.owner[rows])
-    return log_values - log_proposal  # type: ignore[no-any-return]
+    return log_values - log_proposal
 
 
 def _refit(peaks: Peaks, rows: Index, weights: Array) -> None:

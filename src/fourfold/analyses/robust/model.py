@@ -37,7 +37,7 @@ class Point(NamedTuple):
     def value(self, target: Target) -> Array:
         match target:
             case "d":
-                return self.effect / np.sqrt(self.variance)  # type: ignore[no-any-return]
+                return self.effect / np.sqrt(self.variance)
             case "effect":
                 return self.effect
             case "nu":
@@ -134,14 +134,15 @@ class Model:
     def _nu(self, score: Array) -> Array:
         """ν from its normal score under its prior."""
         if self.nu_quantiles is None:
-            return 1 - MEAN_EXCESS * np.log(special.ndtr(-score) + 1e-300)  # type: ignore[no-any-return]
+            beyond: Array = special.ndtr(-score) + 1e-300
+            return 1 - MEAN_EXCESS * np.log(beyond)
         return np.interp(score, NU_SCORES, self.nu_quantiles)
 
     def locate(self, target: Target | None, held: Array, free: Array) -> tuple[Point, Array]:
         """Parameters at rows × dimensions × points, and the log Jacobian with ν's prior."""
         x = dict(zip(self.free_axes(target), free.swapaxes(0, 1), strict=True))
         if target == "nu":
-            log_weight = np.zeros(free[:, 0].shape)
+            log_weight: Array = np.zeros(free[:, 0].shape)
             nu = np.exp(held) + log_weight
         else:
             nu, log_weight = self._nu(x["nu"]), -0.5 * x["nu"] ** 2

@@ -30,7 +30,10 @@ class Peaks(NamedTuple):
     log_mass: Array
 
     def select(self, which: Index | np.typing.NDArray[np.bool_]) -> "Peaks":
-        return Peaks(*(column[which] for column in self))  # type: ignore[arg-type]
+        return Peaks._make(column[which] for column in self)
+
+    def copy(self) -> "Peaks":
+        return Peaks._make(column.copy() for column in self)
 
     @property
     def highest(self) -> "Peaks":
@@ -88,7 +91,8 @@ def climb(log_density: SliceDensity, starts: Array, owner: Index, probe: float) 
 
 
 def log_volume(root: Array) -> Array:
-    return np.log(root.diagonal(0, 1, 2)).sum(axis=1)  # type: ignore[no-any-return]
+    logs: Array = np.log(root.diagonal(0, 1, 2)).sum(axis=1)
+    return logs
 
 
 def _positive(curvature: Array, probes: Array) -> Array:
@@ -97,7 +101,8 @@ def _positive(curvature: Array, probes: Array) -> Array:
     values = np.abs(values)
     values += 1e-9 * values.max(axis=1, keepdims=True)
     vectors = vectors / probes[:, :, None]
-    return (vectors * values[:, None]) @ vectors.mT + _LEAST_CURVATURE * np.eye(probes.shape[1])
+    precision: Array = (vectors * values[:, None]) @ vectors.mT
+    return precision + _LEAST_CURVATURE * np.eye(probes.shape[1])
 
 
 def _distinct(peaks: Peaks) -> Peaks:

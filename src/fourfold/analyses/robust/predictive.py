@@ -7,13 +7,13 @@ import numpy as np
 
 from fourfold.analyses.robust.analysis import Analysis
 from fourfold.analyses.robust.group import middle
-from fourfold.inference.check import Predictive
+from fourfold.inference.check import Predictive, Statistic
 from fourfold.numerics.arrays import Array
 
 
 def with_tails(analysis: Analysis, observed: Mapping[str, Array]) -> Predictive:
     """A check by quantiles, since heavy tails may have no mean or SD."""
-    statistics = {
+    statistics: dict[str, Statistic] = {
         "median": partial(np.median, axis=-1),
         "IQR": _spread,
         "lowest value, in IQRs": partial(_tail, 0.0),
@@ -25,17 +25,17 @@ def with_tails(analysis: Analysis, observed: Mapping[str, Array]) -> Predictive:
 
 def _spread(values: Array) -> Array:
     low, high = np.quantile(values, [0.25, 0.75], axis=-1)
-    return high - low  # type: ignore[no-any-return]
+    return np.asarray(high - low)
 
 
 def _tail(end: float, values: Array) -> Array:
     extreme, median, low, high = np.quantile(values, [end, 0.5, 0.25, 0.75], axis=-1)
-    return (extreme - median) / (high - low)  # type: ignore[no-any-return]
+    return np.asarray((extreme - median) / (high - low))
 
 
 def _skew(values: Array) -> Array:
     low, median, high = np.quantile(values, [0.1, 0.5, 0.9], axis=-1)
-    return (high + low - 2 * median) / (high - low)  # type: ignore[no-any-return]
+    return np.asarray((high + low - 2 * median) / (high - low))
 
 
 def _replicate(

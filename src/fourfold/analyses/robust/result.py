@@ -59,8 +59,8 @@ def robust_result(study: Study) -> Result:
         left_out=study.left_out,
         details=tuple(map(_described, (sample.label for sample in study.groups), ordered)),
         notes=(
-            f"The frequentist cells are for 20% trimmed means, the Bayesian cells for the centre "
-            f"of a Student-t distribution. Both estimate the {study.name} if the noise is symmetric.",
+            "The frequentist cells are for 20% trimmed means, the Bayesian cells for the centre "
+            f"of a Student-t distribution. With symmetric noise both estimate the {study.name}.",
         ),
         method=_method(study, analysis.vague),
         references=(*references.CORE, references.ROUDER),

@@ -1,0 +1,92 @@
+"""The subcommand for a posterior that another sampler drew."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+from cyclopts import Parameter
+
+import fourfold as ff
+from fourfold.analyses.draws.reading import CHAIN_COLUMNS
+from fourfold.cli.analysis import parse_rope
+from fourfold.cli.arguments import Words
+from fourfold.cli.notation import number
+from fourfold.cli.output import OUTPUT, Output
+from fourfold.errors import InputError
+from fourfold.files.writing import protect
+
+
+def from_draws(
+    *files: str,
+    parameters: Words = (),
+    contrast: Words = (),
+    rope: Annotated[Words, Parameter(metavar="[NAME] LOW HIGH")] = (),
+    null: float | None = None,
+    level: float = 0.95,
+    output: Output = OUTPUT,
+) -> None:
+    """The HDI and ROPE decision of a posterior that another sampler drew, if it has converged.
+
+    fourfold from-draws draws.csv --parameters slope sigma --rope slope -0.1 0.1
+
+    fourfold from-draws output_1.csv output_2.csv --contrast b.1 b.2 --rope -2 2
+
+    Args:
+        files: CSV with a row for each draw: one file with a column chain, or one for each chain.
+        parameters: What to report, the main one first. By default, every column.
+        contrast: Two names, first minus second, or weights: a=1 b=-0.5 c=-0.5.
+        rope: The region of practical equivalence. An end may be inf or -inf.
+        null: A value to mark in plots.
+        level: The mass of the HDI.
+    """
+    draws, region = _read(files), parse_rope(rope)
+    if not contrast:
+        output.show(ff.from_draws(draws, parameters or None, null=null, rope=region, level=level))
+        return
+    if parameters:
+        raise InputError("--contrast and --parameters each say what to report. Choose one.")
+    weighted = _parse_contrast(contrast)
+    result = ff.from_draws(draws, list(weighted), level=level)
+    output.show(result.contrast(weighted, null=null or 0.0, rope=region))
+
+
+def _parse_contrast(words: Sequence[str]) -> dict[str, float] | tuple[str, str]:
+    pairs = [(name, number(weight)) for name, _, weight in (w.rpartition("=") for w in words)]
+    weights = {name: weight for name, weight in pairs if name and weight is not None}
+    if len(weights) == len(words):
+        return weights
+    if len(words) != 2 or weights:
+        raise InputError(
+            "--contrast takes two names, first minus second, or one weight for each name, as in "
+            f"a=1 b=-0.5 c=-0.5; got {' '.join(words)!r:.200}."
+        )
+    return words[0], words[1]
+
+
+def _read(files: Sequence[str]) -> pd.DataFrame:
+    if not files:
+        raise InputError("Give a file of draws, as in: fourfold from-draws draws.csv.")
+    tables = [_table(Path(file).expanduser()) for file in files]
+    for place, (file, table) in enumerate(zip(files, tables, strict=True)):
+        own = [table.pop(name).astype(str) for name in CHAIN_COLUMNS if name in table]
+        table["chain"] = f"{place} " + own[0] if own else place
+        if set(table.columns) != set(tables[0].columns):
+            raise InputError(f"{file} has other columns than {files[0]}. Give chains of one model.")
+    return pd.concat(tables)
+
+
+def _table(path: Path) -> pd.DataFrame:
+    """Not by ``fourfold.read``, since Stan writes comments among its rows."""
+    try:
+        protect(path)
+        with path.open("rb") as stream:
+            table = pd.read_csv(stream, comment="#", low_memory=False)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    except ValueError:
+        raise InputError(
+            f"{path} is not a table of comma-separated draws. Save them as CSV."
+        ) from None
+    # R and pandas write row numbers in a first column without a name.
+    return table.drop(columns="Unnamed: 0", errors="ignore").copy()
