@@ -12,8 +12,9 @@ from cyclopts import Group, Parameter
 import fourfold as ff
 from fourfold.cli.analysis import Analysis, parse_goal, parse_stopping
 from fourfold.cli.arguments import Count, Counts, Words
+from fourfold.cli.contrasts import parse_contrast
 from fourfold.cli.distributions import parse_distribution
-from fourfold.cli.notation import by_name, interpret, named
+from fourfold.cli.notation import by_name, named
 from fourfold.cli.output import OUTPUT, Output, Saving
 from fourfold.errors import InputError
 from fourfold.inference.result import Result
@@ -34,19 +35,20 @@ Kind = Literal[
 ]
 
 _SECONDS_TO_CONNECT = 10
+_OPTIONS = ("variances", "robust", "formula", "covariates", "factors", "within", "error", "missing")
 
 
 @Parameter(name="*", group=Group("The study", sort_key=0))
 @dataclass(frozen=True, kw_only=True)
 class Study:
     truth: Words = ()
-    'Values or distributions: d=0.5, or "d=normal(0.5, 0.1)" sd=15.'
+    'Values or distributions: d=0.5, "d=normal(0.5, 0.1)", or "means={drug: 5, placebo: 3}" sd=4.'
 
     pilot: str | None = None
     'Take the truth from the posterior of another command: "proportion 14 18".'
 
     ratio: float = 1.0
-    "The size of the second group over that of the first."
+    "The size of every other group over that of the first."
 
     variances: Literal["unequal", "equal"] | None = None
     "For two-means: whether the analysis takes the groups to share one variance."
@@ -57,11 +59,23 @@ class Study:
     formula: str | None = None
     'For anova and regression: the model, as in "y ~ arm * time".'
 
+    covariates: Words = ()
+    "For anova and regression: the predictors that stay in every model."
+
+    factors: Words = ()
+    "For regression: the predictors that have two levels."
+
     within: Words = ()
     "For anova: the factors that vary within subjects."
 
     contrast: str | None = None
-    'For anova: what the goals are about, as in "{arm: (drug, placebo), time: post}".'
+    'For anova: what the goals are about, as in "arm: drug vs placebo; time: post vs pre".'
+
+    error: Literal["specific", "pooled"] | None = None
+    "For a contrast: each subject's own score, or the ANOVA's mean squares."
+
+    missing: Literal["available", "complete"] | None = None
+    "For anova: whether subjects who drop out stay in the analysis."
 
     dropout: float = 0.0
     "For anova: the share of subjects who leave before the last measurement."
@@ -69,13 +83,12 @@ class Study:
     def keywords(self, options: Mapping[str, Any]) -> dict[str, Any]:
         if bool(self.truth) == bool(self.pilot):
             raise InputError("Give either --truth, as in --truth d=0.5, or --pilot.")
-        own = {name: getattr(self, name) for name in ("variances", "robust", "formula", "within")}
+        own = {name: getattr(self, name) for name in _OPTIONS}
         return {
             "truth": _earlier_result(self.pilot) if self.pilot else _truth(self.truth),
             "options": {**options, **{name: value for name, value in own.items() if value}},
             "ratio": self.ratio,
-            "contrast": self.contrast
-            and interpret(self.contrast, "--contrast", {}, "{arm: (a, b)}"),
+            "contrast": parse_contrast(self.contrast, "--contrast") if self.contrast else None,
             "dropout": self.dropout,
         }
 
@@ -156,10 +169,10 @@ def power(
 
     Args:
         analysis: The analysis that the study will get.
-        n: The size of each group, or of each of two.
+        n: The size of each group, or one size for each.
         goal: p_below(0.05), bf_alternative(10), bf_null(10), prob_null_below(0.05), ci_width(0.2),
             "hdi_width(0.5, on=d)", rope_reject, rope_accept or rope_decided; name=goal names one.
-        stopping: In place of --n, "when(GOAL, ..., min_n=20, max_n=200, every=1)" or "duration(50)".
+        stopping: Without --n: "when(GOAL, ..., min_n=20, max_n=200, every=1)" or "duration(50)".
     """
     rule = parse_stopping(stopping, "--stopping", _rule_words()) if stopping else None
     if not (goal or isinstance(rule, When)):
@@ -170,7 +183,7 @@ def power(
     with simulation.keywords() as effort:
         plan = ff.power(
             _function(analysis),
-            n=(n[0] if len(n) == 1 else n) if n else None,  # type: ignore[arg-type]
+            n=(n[0] if len(n) == 1 else n) if n else None,
             goals=by_name(by_label, "--goal"),
             stopping=rule,
             **given,
@@ -276,4 +289,4 @@ def _cluster(address: str) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address!r:.200} did not answer: {error}") from None
     with client:
-        yield client.get_executor()  # type: ignore[no-untyped-call]
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]

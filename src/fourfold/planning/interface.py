@@ -27,7 +27,7 @@ def power(
     analysis: Callable[..., Any],
     *,
     truth: Any = None,
-    n: int | tuple[int, int] | None = None,
+    n: int | tuple[int, ...] | None = None,
     goals: Mapping[str, AnyGoal] | Iterable[AnyGoal] | AnyGoal | None = None,
     options: Mapping[str, Any] | None = None,
     stopping: When | Duration | None = None,
@@ -57,12 +57,12 @@ def power(
     Args:
         analysis: One of fourfold's, or with ``simulate`` any function of one study's data.
         truth: Values or distributions by name, or an earlier result, for its joint posterior.
-        n: The size of each group, or a pair of sizes.
+        n: The size of each group, or one size for each.
         goals: From ``fourfold.goals``, or functions of a result; by name, or named by their
             labels. The stopping rule's goals unless given.
         options: The analysis's own keywords, such as ``rope`` and ``prior``.
         stopping: ``stop.when(...)`` or ``stop.duration(...)``, in place of ``n``.
-        ratio: The size of the second group over that of the first.
+        ratio: The size of every other group over that of the first.
         contrast: For ``anova``, the contrast that the goals are about.
         dropout: For ``anova``, the share of subjects who leave before the last measurement.
         simulate: Makes one study's data from ``(n, rng, **truth)``. A tuple is unpacked.
@@ -118,16 +118,16 @@ def sample_size(
     """
     wanted, target = as_goal(goal, "goal"), checked_number("probability", probability, (0, 1))
     design = _design(analysis, truth, options, (wanted,), simulate, contrast, dropout)
-    ratio, seed = read_ratio(ratio, design), checked_count("seed", seed)
+    ratios, seed = read_ratio(ratio, design), checked_count("seed", seed)
     least = design.least if min_n is None else checked_size("min_n", min_n, design)
     largest = max(design.largest, least) if max_n is None else checked_size("max_n", max_n, design)
     if largest < least:
         raise InputError(f"max_n ({largest}) cannot be below min_n ({least}).")
-    typical = sizes_at(min(max(3 * design.least, least, _TYPICAL_N), largest), design, ratio)
+    typical = sizes_at(min(max(3 * design.least, least, _TYPICAL_N), largest), design, ratios)
     problem = Problem.checked(design, {wanted.label: wanted}, (), typical)
     effort = Effort.read(runs, precision, _usual_effort(design))
     with Workers(executor, workers) as pool:
-        return Sizing(problem, ratio, seed, effort, pool, exact, target).solve(least, largest)
+        return Sizing(problem, ratios, seed, effort, pool, exact, target).solve(least, largest)
 
 
 def _design(
@@ -157,8 +157,9 @@ def _named(goals: object) -> dict[str, Goal]:
         named = {str(name): as_goal(goal, f"goals[{name!r}]") for name, goal in goals.items()}
     else:
         named = {}
-        several = isinstance(goals, Iterable) and not isinstance(goals, str)
-        for given in goals if several else [goals]:  # type: ignore[attr-defined]
+        for given in (
+            goals if isinstance(goals, Iterable) and not isinstance(goals, str) else [goals]
+        ):
             goal = as_goal(given, "Each goal")
             named[f"{goal.label} ({len(named) + 1})" if goal.label in named else goal.label] = goal
     if not named:

@@ -56,8 +56,8 @@ class Judge:
     claim: Claim | None
     typical: Result
     analyse: Callable[[tuple[float, ...]], Result]
-    _known: dict[tuple[float, ...], tuple[float, ...]] = field(default_factory=dict)
-    _screens: dict[object, Screen] = field(default_factory=dict)
+    _known: dict[tuple[float, ...], tuple[float, ...]] = field(default_factory=dict, init=False)
+    _screens: dict[object, Screen] = field(default_factory=dict, init=False)
 
     @cached_property
     def is_ragged(self) -> bool:

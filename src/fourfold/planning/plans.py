@@ -1,20 +1,22 @@
 """What ``power`` and ``sample_size`` return."""
 
+import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fourfold.analyses import references
+from fourfold.inference.options import checked_number
 from fourfold.inference.result import UnknownParameter
 from fourfold.inference.view import Row, View
 from fourfold.planning.designs.base import Summarised
 from fourfold.planning.judges import Rate
-from fourfold.planning.schedules import Schedule, checked_size
+from fourfold.planning.schedules import checked_size
 from fourfold.planning.simulation import Job, Tally
 from fourfold.planning.wording import Wording
 from fourfold.planning.workers import Effort, Workers
@@ -39,8 +41,10 @@ def evaluate(
         return Plan(job, found, frozenset(found))
     tally, partial = workers.run(job, effort)
     simulated = {
-        name: Rate(*(counts / tally.runs).tolist(), error)
-        for name, counts, error in zip(rates, tally.counts, tally.errors.tolist(), strict=True)
+        name: Rate(*row)
+        for name, row in zip(
+            rates, np.column_stack([tally.counts / tally.runs, tally.errors]).tolist(), strict=True
+        )
     }
     return Plan(job, simulated | found, frozenset(found), tally, partial)
 
@@ -65,11 +69,11 @@ class Planned(View):
         """A paragraph for a preregistration."""
         return self._wording().paragraph()
 
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write one self-contained HTML page."""
-        from fourfold.reporting import report
-
-        report(self, path)
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The sources of the method of planning, and of the analysis."""
+        own = getattr(self._wording().typical, "references", ())
+        return tuple(dict.fromkeys((*references.CORE, *own)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,10 +143,9 @@ class Plan(Planned):
 
     def n_quantile(self, probability: float) -> int:
         """The n by which this share of the studies have ended."""
-        sizes, shares = zip(*self.n_distribution.items(), strict=True)
-        return int(
-            sizes[min(np.searchsorted(np.cumsum(shares), probability - 1e-12), len(sizes) - 1)]
-        )
+        share, found = checked_number("probability", probability, (0, 1)), self.n_distribution
+        ended = itertools.accumulate(found.values())
+        return next(n for n, total in zip(found, ended, strict=True) if total >= share - 1e-9)
 
     @property
     def stopped_by(self) -> dict[str, float]:
@@ -178,7 +181,7 @@ class Plan(Planned):
         import pandas as pd
 
         schedule, design = self.job.schedule, self.job.problem.design
-        first, last = schedule.looks[-1][0], schedule.looks[-1][-1]
+        first = schedule.looks[-1][0]
         if sizes is None:
             quick = isinstance(design, Summarised)
             low = schedule.looks[0][0] if schedule.rule else max(design.least, first // 8)
@@ -199,10 +202,10 @@ class Plan(Planned):
         effort, rows = Effort.read(runs, None, Effort(usual)), []
         with Workers() as workers:
             for n in sorted({checked_size("sizes", n, design) for n in sizes}):
-                other: Schedule = schedule.up_to(n, design, last / first)
                 plan = self
-                if other != schedule:
-                    plan = evaluate(replace(self.job, schedule=other), effort, workers, self.exact)
+                if n != first:
+                    other = replace(self.job, schedule=schedule.up_to(n, design))
+                    plan = evaluate(other, effort, workers, bool(self.exact_goals))
                 if plan.partial and plan is not self:
                     raise KeyboardInterrupt
                 rows += [
@@ -278,7 +281,7 @@ class SampleSize(Planned):
         return self.plan.figures() | {name: getattr(self, name) for name in names.split()}
 
 
-class _ByGoal(dict):  # type: ignore[type-arg]
+class _ByGoal(dict[str, Any]):
     def __missing__(self, name: object) -> None:
         raise UnknownParameter(
             f"There is no goal {name!r}. The goals are {', '.join(map(repr, self))}."

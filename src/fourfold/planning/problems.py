@@ -99,8 +99,12 @@ class Problem:
             if claim is None or claim.rejects is None:
                 return math.nan
             truths = self.design.truths(_TRUTHS_FOR_A_LIMIT, generator(None))
-            false = float(faults(claim, truths, np.zeros(_TRUTHS_FOR_A_LIMIT))[2].mean())
-            total += 1 - false + false * (part.bound if isinstance(part, PBelow) else 0)
+            false = faults(claim, truths, np.zeros(_TRUTHS_FOR_A_LIMIT))[2]
+            true, alarms = 1 - false, part.bound if isinstance(part, PBelow) else 0.0
+            if claim.direction and claim.name in truths:
+                true *= claim.direction * (truths[claim.name] - (claim.centre or 0.0)) > 0
+                alarms /= 1 + (claim.null[0] == claim.null[1])
+            total += float(np.mean(true + false * alarms))
         return total
 
     def __getstate__(self) -> dict[str, Any]:

@@ -173,7 +173,7 @@ def _with_peaks(margin: Callable[[float], float], probes: list[float]) -> list[f
 def t_probes(noncentrality: Array, df: float) -> Array:
     """Roughly the quantiles of a noncentral t at ``SCORES``."""
     spread = np.sqrt(1 + noncentrality[len(SCORES) // 2] ** 2 / (2 * df))
-    return noncentrality + spread * special.stdtrit(df, special.ndtr(SCORES))  # type: ignore[no-any-return]
+    return np.asarray(noncentrality + spread * special.stdtrit(df, special.ndtr(SCORES)))
 
 
 def t_cdf(t: float, df: float, noncentrality: Array) -> Array:
@@ -182,4 +182,4 @@ def t_cdf(t: float, df: float, noncentrality: Array) -> Array:
 
 
 def t_landmarks(t: float, df: float) -> Array:
-    return t + math.sqrt(1 + t * t / (2 * df)) * np.array([-8, -5, -2.5, 0, 2.5, 5, 8])
+    return t + math.sqrt(1 + t * t / (2 * df)) * np.linspace(-8, 8, 7)

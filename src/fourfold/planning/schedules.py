@@ -12,6 +12,9 @@ from fourfold.numerics.arrays import Index
 from fourfold.planning.designs.base import Design, Sizes
 from fourfold.planning.rules import When
 
+Ratios = tuple[float, ...]
+"""Each group's size over that of the first."""
+
 MOST_LOOKS = 20_000
 _MOST_PAST_A_SEARCH = 1000
 
@@ -20,13 +23,14 @@ _MOST_PAST_A_SEARCH = 1000
 class Schedule:
     looks: tuple[Sizes, ...]
     """The size of each group at each analysis."""
+    ratios: Ratios
     rule: When | None = None
     expected: tuple[float, ...] | None = None
     """Each group's mean size, if the study runs for a fixed time."""
 
     @classmethod
-    def fixed(cls, n: int, design: Design, ratio: float) -> "Schedule":
-        return cls((sizes_at(n, design, ratio),))
+    def fixed(cls, n: int, design: Design, ratios: Ratios) -> "Schedule":
+        return cls((sizes_at(n, design, ratios),), ratios)
 
     @property
     def is_fixed(self) -> bool:
@@ -42,25 +46,26 @@ class Schedule:
         arrived = 1 + rng.poisson(np.maximum(total - waited, 0))
         return rng.multinomial(arrived, np.divide(self.expected, total))[:, None, :]
 
-    def up_to(self, n: int, design: Design, ratio: float) -> "Schedule":
+    def up_to(self, n: int, design: Design) -> "Schedule":
         """The same kind of study with another size: its n, its most, or its expected n."""
+        ratios = self.ratios
         stopping: When | Duration | None = None
         if self.rule:
             stopping = replace(self.rule, max_n=n)
         elif self.expected:
             stopping = Duration(n)
-        return read_schedule(None if stopping else n, stopping, design, ratio)
+        return read_schedule(None if stopping else n, stopping, design, ratios)
 
 
-def sizes_at(n: int, design: Design, ratio: float) -> Sizes:
-    return (n, max(math.ceil(n * ratio - 1e-9), design.least))[: design.groups]
+def sizes_at(n: int, design: Design, ratios: Ratios) -> Sizes:
+    return tuple(max(math.ceil(n * ratio - 1e-9), design.least) for ratio in ratios)
 
 
-def read_ratio(ratio: object, design: Design) -> float:
+def read_ratio(ratio: object, design: Design) -> Ratios:
     checked = checked_number("ratio", ratio, (1e-4, 1e4))
-    if checked != 1 and design.groups != 2:
-        raise InputError(f"ratio is for a study of two groups; got {checked:g}. Leave it out.")
-    return checked
+    if checked != 1 and design.groups == 1:
+        raise InputError(f"ratio is for a study of several groups; got {checked:g}. Leave it out.")
+    return (1.0, *[checked] * (design.groups - 1))
 
 
 def checked_size(name: str, n: object, design: Design) -> int:
@@ -73,9 +78,9 @@ def checked_size(name: str, n: object, design: Design) -> int:
     return size
 
 
-def read_schedule(n: object, stopping: object, design: Design, ratio: float) -> Schedule:
+def read_schedule(n: object, stopping: object, design: Design, ratios: Ratios) -> Schedule:
     if stopping is None:
-        return _fixed(n, design, ratio)
+        return _fixed(n, design, ratios)
     if not isinstance(stopping, When | Duration):
         raise InputError(
             "stopping must be fourfold.stop.when(...) or fourfold.stop.duration(...); got "
@@ -86,8 +91,8 @@ def read_schedule(n: object, stopping: object, design: Design, ratio: float) -> 
         raise InputError("Give n or stopping, not both: the rule sets the sample size.")
     if isinstance(stopping, Duration):
         typical = checked_size("expected_n", math.ceil(stopping.expected_n), design)
-        expected = (stopping.expected_n, stopping.expected_n * ratio)[: design.groups]
-        return Schedule((sizes_at(typical, design, ratio),), expected=expected)
+        expected = tuple(stopping.expected_n * ratio for ratio in ratios)
+        return Schedule((sizes_at(typical, design, ratios),), ratios, expected=expected)
     if stopping.max_n is None:
         raise InputError("A simulated study must end somewhere: give stop.when() a max_n.")
     checked_size("min_n", stopping.min_n, design)
@@ -98,15 +103,16 @@ def read_schedule(n: object, stopping: object, design: Design, ratio: float) -> 
             f"Give every={-(-span // 1000)} for about a thousand."
         )
     looks = stopping.looks(stopping.max_n)
-    return Schedule(tuple(sizes_at(look, design, ratio) for look in looks), stopping)
+    return Schedule(tuple(sizes_at(look, design, ratios) for look in looks), ratios, stopping)
 
 
-def _fixed(n: object, design: Design, ratio: float) -> Schedule:
+def _fixed(n: object, design: Design, ratios: Ratios) -> Schedule:
     if n is None:
         raise InputError("Give n, the size of each group, or a rule as stopping.")
     if not isinstance(n, tuple | list):
-        return Schedule.fixed(checked_size("n", n, design), design, ratio)
-    if len(n) != design.groups or ratio != 1:
-        wanted = "one number, or a pair without ratio" if design.groups == 2 else "one number"
+        return Schedule.fixed(checked_size("n", n, design), design, ratios)
+    if len(n) != design.groups or set(ratios) != {1}:
+        wanted = "one number" + f", or {design.groups} of them without ratio," * (design.groups > 1)
         raise InputError(f"n must be {wanted} for this study; got {n!r:.60}.")
-    return Schedule((tuple(checked_size("n", size, design) for size in n),))
+    sizes = tuple(checked_size("n", size, design) for size in n)
+    return Schedule((sizes,), tuple(size / sizes[0] for size in sizes))

@@ -82,7 +82,7 @@ class Search:
             n = rungs[-1]
             if n == self.largest:
                 return self._over_the_peak(rungs)
-            guess = max(_SECOND_RUNG, 2 * n)
+            guess: float = max(_SECOND_RUNG, 2 * n)
             if len(rungs) > 1:
                 guess = 1.1 * self._aim(self.rough, n, self._slope(self.rough, rungs[-2], n))
             rungs.append(

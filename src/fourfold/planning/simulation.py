@@ -18,7 +18,7 @@ from fourfold.planning.schedules import Schedule
 
 _POINTS_IN_A_BATCH = 400_000
 _MOST_IN_A_BATCH = 2500
-_ONE_BY_ONE_IN_A_BATCH = 20
+_ANALYSES_IN_A_BATCH, _FEW_IN_A_BATCH = 200, 20
 _REASONS_KEPT = 3
 
 
@@ -45,7 +45,6 @@ class Tally:
     moments: Array
     """Of the estimate's error, in the studies that reach each goal and then in all: 1, x, x²."""
     sizes: Counter[int]
-    second_sizes: int
     stops: Counter[str]
     failed: int
     reasons: tuple[str, ...]
@@ -56,7 +55,6 @@ class Tally:
             self.counts + other.counts,
             self.moments + other.moments,
             self.sizes + other.sizes,
-            self.second_sizes + other.second_sizes,
             self.stops + other.stops,
             self.failed + other.failed,
             tuple(dict.fromkeys(self.reasons + other.reasons))[:_REASONS_KEPT],
@@ -80,7 +78,7 @@ class Job:
     @property
     def batch_size(self) -> int:
         if not isinstance(self.problem.design, Summarised):
-            return _ONE_BY_ONE_IN_A_BATCH
+            return min(math.ceil(_ANALYSES_IN_A_BATCH / len(self.schedule.looks)), _FEW_IN_A_BATCH)
         return min(_POINTS_IN_A_BATCH // len(self.schedule.looks), _MOST_IN_A_BATCH)
 
     @property
@@ -201,17 +199,15 @@ class Job:
         for part in self.stops:
             stops[part.label] += int(np.count_nonzero(endings.reached[part] & undecided))
             undecided &= ~endings.reached[part]
+        reasons = dict.fromkeys(text for _, text in sorted(endings.failures.items()))
         return Tally(
             runs,
             counts,
             np.array([powers[mask[known]].sum(axis=0) for mask in [*chosen, known]]),
             Counter(final[:, 0].tolist()),
-            int(final[:, -1].sum()),
             stops,
             len(endings.failures),
-            tuple(dict.fromkeys(text for _, text in sorted(endings.failures.items())))[
-                :_REASONS_KEPT
-            ],
+            tuple(reasons)[:_REASONS_KEPT],
         )
 
 

@@ -10,7 +10,7 @@ from fourfold.planning.designs.base import Summarised
 from fourfold.planning.judges import Rate
 from fourfold.planning.plans import Plan, SampleSize, evaluate
 from fourfold.planning.problems import Problem
-from fourfold.planning.schedules import Schedule
+from fourfold.planning.schedules import Ratios, Schedule
 from fourfold.planning.search import OutOfReach, Search
 from fourfold.planning.simulation import Job
 from fourfold.planning.workers import Effort, Workers
@@ -24,7 +24,7 @@ _ROUGH_RUNS_IF_QUICK = 2000
 @dataclass
 class Sizing:
     problem: Problem
-    ratio: float
+    ratios: Ratios
     seed: int
     effort: Effort
     workers: Workers
@@ -96,7 +96,7 @@ class Sizing:
 
     def _rate(self, n: int, rough: bool) -> Rate:
         if (n, rough) not in self._plans:
-            job = Job(self.problem, Schedule.fixed(n, self.problem.design, self.ratio), self.seed)
+            job = Job(self.problem, Schedule.fixed(n, self.problem.design, self.ratios), self.seed)
             few = Effort(
                 min(self.effort.runs, _ROUGH_RUNS_IF_QUICK if self._quick else _ROUGH_RUNS)
             )
@@ -121,7 +121,8 @@ class Sizing:
         return 0.0
 
     def _refusal(self, finding: str, fix: str = "Change the goal or the truth") -> InputError:
+        truth = self.problem.design.truth.label or "the simulation"
         return InputError(
-            f"probability {self.target:g} is out of reach: under {self.problem.design.truth.label}, "
+            f"probability {self.target:g} is out of reach: under {truth}, "
             f"the probability of {self._goal.label} {finding}. {fix}, or ask for less."
         )

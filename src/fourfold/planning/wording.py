@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fourfold.planning.plans import Plan, SampleSize
 
 _WORTH_SHOWING = 5e-5
+_SIDES = ("two-sided", "one-sided (greater)", "one-sided (less)")
 
 
 class Wording:
@@ -70,10 +71,12 @@ class Wording:
         if rule:
             step = "observation" if rule.every == 1 else f"{rule.every} observations"
             goals = " or ".join(goal.label for goal in rule.goals)
+            step += (
+                " in the first group" if self._unequal else " per group" * (self.design.groups > 1)
+            )
             said = [
-                f"We will first analyse the data at n = {rule.min_n}, and again after every {step}"
-                f"{' in the first group' if self._unequal else ' per group' * (self.design.groups > 1)}. "
-                f"We will stop when {goals}, or at n = {size}."
+                f"We will analyse the data at n = {rule.min_n}, and again after every {step}.",
+                f"We will stop when {goals}, or at n = {size}.",
             ]
         elif self.schedule.expected:
             said = [f"We will collect data for a fixed time, in which we expect n = {size}."]
@@ -119,7 +122,9 @@ class Wording:
 
     def _size(self) -> str:
         sizes = [spell_number(size) for size in self.schedule.expected or self.schedule.looks[-1]]
-        return " and ".join(sizes) if self._unequal else f"{sizes[0]} {self.design.unit}".strip()
+        if self._unequal:
+            return f"{', '.join(sizes[:-1])} and {sizes[-1]}"
+        return f"{sizes[0]} {self.design.unit}".strip()
 
     def _probability(self, name: str) -> str:
         rate = self.plan.rates[name]
@@ -144,9 +149,8 @@ class Wording:
             parameter = self.typical[claim.name]
             settings, level = parameter.settings, self.numbers.level(parameter.settings.level)
             if isinstance(part, PBelow):
-                said.append(
-                    f"p is {('two-sided', 'one-sided (greater)', 'one-sided (less)')[settings.side]}."
-                )
+                sides = f" and is {_SIDES[settings.side]}" * (parameter.null is not None)
+                said.append(f"p is for {claim.name}{sides}.")
                 said += [f"p allows for {settings.stopping.label}."] if settings.stopping else []
                 said += [f"p allows for {settings.other_tests} other tests."] * bool(
                     settings.other_tests
@@ -189,8 +193,8 @@ class Wording:
             return []
         low, middle, high = map(plan.n_quantile, (0.1, 0.5, 0.9))
         said = [
-            f"The final n{' of the first group' * self._unequal} has mean {plan.expected_n:.1f} and "
-            f"median {middle}, and 80% of studies end between {low} and {high}."
+            f"The final n{' of the first group' * self._unequal} has mean {plan.expected_n:.1f} "
+            f"and median {middle}, and 80% of studies end between {low} and {high}."
         ]
         if self.schedule.rule:
             ends = [

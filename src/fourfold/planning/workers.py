@@ -12,7 +12,7 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -59,7 +59,7 @@ class Effort:
 
 
 @dataclass
-class Workers(contextlib.ExitStack):  # type: ignore[type-arg]
+class Workers(contextlib.ExitStack):
     """With no executor, a pool of processes starts once a job is long enough to repay it."""
 
     executor: Executor | None = None
@@ -96,7 +96,7 @@ class Workers(contextlib.ExitStack):  # type: ignore[type-arg]
         assert tally is not None
         return tally, tally.runs < effort.needed(tally)
 
-    def _batches(self, job: Job, most: int, needed: Callable[[], int]) -> Any:
+    def _batches(self, job: Job, most: int, needed: Callable[[], int]) -> Generator[Tally]:
         size, sent, seconds = job.batch_size, 0, 0.0
         while self.executor is None:
             start = time.perf_counter()
@@ -114,7 +114,9 @@ class Workers(contextlib.ExitStack):  # type: ignore[type-arg]
                     runs = min(size, most - sent)
                     pending.append(self.executor.submit(_run_batch, packed, sent // size, runs))
                     sent += size
-                yield pending.popleft().result()
+                tally = pending[0].result()
+                pending.popleft()
+                yield tally
         finally:
             for future in pending:
                 future.cancel()
@@ -145,7 +147,7 @@ def _packed(job: Job) -> bytes:
     import cloudpickle
 
     try:
-        return cloudpickle.dumps(job)  # type: ignore[no-any-return]
+        return bytes(cloudpickle.dumps(job))
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(
             f"The study cannot be sent to an executor: {error}. Leave executor out."
@@ -154,7 +156,8 @@ def _packed(job: Job) -> bytes:
 
 @lru_cache(maxsize=1)
 def _unpacked(packed: bytes) -> Job:
-    return pickle.loads(packed)  # type: ignore[no-any-return]
+    job: Job = pickle.loads(packed)
+    return job
 
 
 def _run_batch(packed: bytes, batch: int, runs: int) -> Tally:
@@ -164,7 +167,8 @@ def _run_batch(packed: bytes, batch: int, runs: int) -> Tally:
 @contextlib.contextmanager
 def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """A bar on the terminal, once the wait has become noticeable."""
-    start, bars = time.perf_counter(), []
+    start = time.perf_counter()
+    bars: list[Any] = []
 
     def show(done: int, total: int) -> None:
         if not bars and time.perf_counter() - start > _SECONDS_BEFORE_A_BAR and sys.stderr.isatty():

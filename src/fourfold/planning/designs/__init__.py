@@ -41,4 +41,5 @@ def design_for(request: Request) -> Design:
     if module != "trial" and (request.contrast is not None or request.dropout):
         raise InputError("contrast and dropout apply to anova alone. Leave them out.")
     build = getattr(importlib.import_module(f"{__name__}.{module}"), f"{module}_design")
-    return build(request)  # type: ignore[no-any-return]
+    design: Design = build(request)
+    return design

@@ -76,6 +76,11 @@ class Design(ABC):
     @abstractmethod
     def simulate(self, sizes: Index, rng: np.random.Generator) -> Studies: ...
 
+    def public(self, *data: Any) -> Result:
+        """The analysis as the user would call it."""
+        result: Result = self.analysis(*data, **self.options)
+        return result
+
     def check(self, goal: Goal, claim: Claim, typical: Result) -> None:  # noqa: B027
         """Refuse a goal whose probability depends on something that the truth leaves out."""
 
@@ -157,7 +162,7 @@ class Summarised(Design):
         """The size of each group, along the first axis."""
         first = np.exp(points[-2])
         both = np.maximum(np.rint([first, first * np.exp(points[-1])]), self.least)
-        return both[: self.groups]  # type: ignore[no-any-return]
+        return both[: self.groups]
 
     def analyse(self, point: Array) -> Result:
         if np.isnan(point[-1]):
@@ -170,6 +175,11 @@ class Summarised(Design):
     def axes(self, claim: Claim, typical: Result) -> Axes:
         scales = np.array([*self.scales(claim, typical), 1.0, 1.0])
         return Axes(scales, np.zeros(len(scales)), self.snap)
+
+
+def names_in(option: Any) -> list[str]:
+    """An option such as ``covariates``, which may be one name, several or none."""
+    return [option] if isinstance(option, str) else list(option or ())
 
 
 def increments(sizes: Index) -> Index:

@@ -54,10 +54,10 @@ class Correlation(Summarised):
 
     def result(self, statistics: list[float], sizes: Sizes) -> Result:
         z = min(max(statistics[0] / math.sqrt(sizes[0]), -_LARGEST_Z), _LARGEST_Z)
-        return self.analysis(math.tanh(z), sizes[0], **self.options)  # type: ignore[no-any-return]
+        return self.public(math.tanh(z), sizes[0])
 
     def estimate(self, name: str, points: Array) -> Array:
-        return np.tanh(points[0] / np.sqrt(self.sizes(points)[0]))  # type: ignore[no-any-return]
+        return np.asarray(np.tanh(points[0] / np.sqrt(self.sizes(points)[0])))
 
     def scales(self, claim: Claim, typical: Result) -> list[float]:
         return [4.0]
@@ -72,9 +72,8 @@ class Correlation(Summarised):
         def cdf(statistic: float, rho: Array) -> Array:
             """Given the length of x, the t of the regression on it is a noncentral t."""
             t = math.sinh(statistic / root) * math.sqrt(n - 2)
-            return (
-                regions.t_cdf(t, n - 2, np.outer(_slope(rho), lengths)) @ _WEIGHTS / _WEIGHTS.sum()
-            )
+            given = regions.t_cdf(t, n - 2, np.outer(_slope(rho), lengths))
+            return np.asarray(given @ _WEIGHTS / _WEIGHTS.sum())
 
         scattered = np.arctanh(effects.scattered().clip(-1 + 1e-9, 1 - 1e-9))
         line = Line(

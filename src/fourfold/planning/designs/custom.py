@@ -52,7 +52,7 @@ class Custom(Observed):
                     "of arrival, and not a summary of them."
                 )
             arguments = [_first_share(argument, sizes[0], whole) for argument in arguments]
-        return self.analysis(*arguments, **self.options)
+        return self.public(*arguments)
 
 
 def _has_rows(argument: Any) -> bool:

@@ -1,7 +1,7 @@
 """Studies of one mean, of paired differences, and of two means."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ from fourfold.planning.designs.base import Design, Observed, Request, Sizes, Sum
 from fourfold.planning.judges import Judge, Rate
 from fourfold.planning.regions import SCORES, Effects, Line
 from fourfold.planning.truths import META_ANALYSES, Values, read_truth
+from fourfold.priors.adapters import as_prior
 
 _UNITLESS = ("d", "sd_ratio", "nu")
 _PILOTS = {1: ("mean", "paired_means", "from_t"), 2: ("two_means", "from_t")}
@@ -83,7 +84,7 @@ class Means(Design):
         return given | spreads | {"d": (effect - self.null) / sd}
 
     def check(self, goal: Goal, claim: Claim, typical: Result) -> None:
-        if not {"sd", "sd1"} & set(self.truth.names) and _has_units(claim, typical):
+        if not {"sd", "sd1"} & set(self.truth.names) and depends_on_units(claim, typical):
             raise InputError(
                 f"The goal {goal.label} depends on the outcome's units, so truth needs its SD: "
                 'add "sd". Or state the goal and the options in terms of d.'
@@ -106,7 +107,7 @@ class Measured(Means, Observed):
         samples = [data[:size, group] for group, size in enumerate(sizes)]
         if self.groups == 1 and self.raw == "difference":
             samples.append(np.zeros(sizes[0]))
-        return self.analysis(*samples, **self.options)
+        return self.public(*samples)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -123,20 +124,10 @@ class NormalMeans(Means, Summarised):
         scores = rng.standard_normal((self.groups, *shape))
         difference, variances = (truths[self.raw] - self.null)[:, None], []
         for group, name in enumerate(("sd1", "sd2")[: self.groups]):
-            size, added, sd = (
-                sizes[..., group],
-                increments(sizes)[..., group],
-                truths[name][:, None],
-            )
-            total = (scores[group] * np.sqrt(added)).cumsum(axis=1)
-            squares = np.square(scores[group]) * (added > 0)
-            several = (added > 1).any(axis=0)
-            within = np.broadcast_to(np.maximum(added - 1, 0) / 2, shape)[:, several]
-            squares[:, several] += 2 * rng.standard_gamma(within)
-            variances.append(
-                (squares.cumsum(axis=1) - total * total / size) * (sd * sd / (size - 1))
-            )
-            difference = difference + total * (sd / size if group == 0 else -sd / size)
+            mean, variance = running_moments(scores[group], increments(sizes)[..., group], rng)
+            sd = truths[name][:, None]
+            variances.append(variance * (sd * sd))
+            difference = difference + mean * (-sd if group else sd)
         return self._statistics(difference, variances, np.moveaxis(sizes, -1, 0))
 
     def _statistics(self, difference: Any, variances: Any, sizes: Any) -> list[Any]:
@@ -163,22 +154,22 @@ class NormalMeans(Means, Summarised):
             Summary(n=n, mean=mean, sd=sd * math.sqrt(variance))
             for n, mean, variance in zip(sizes, means, self._variances(log_ratio), strict=False)
         )
-        return self.analysis(*summaries, **self.options)  # type: ignore[no-any-return]
+        return self.public(*summaries)
 
     def estimate(self, name: str, points: Array) -> Array:
         if name in ("sd", "sd_ratio"):
-            return np.exp(points[1] if name == "sd" else points[2] / 2)  # type: ignore[no-any-return]
+            return np.asarray(np.exp(points[1] if name == "sd" else points[2] / 2))
         d: Array = self._d(points[0], points[2], self.sizes(points))
         return d if name == "d" else self.null + d * np.exp(points[1])
 
     def scales(self, claim: Claim, typical: Result) -> list[float]:
-        return [4.0, 1.0 if _has_units(claim, typical) else math.inf, 3.0]
+        return [4.0, 1.0 if depends_on_units(claim, typical) else math.inf, 3.0]
 
     def exact(self, judge: Judge, sizes: Sizes, rough: bool) -> Rate | None:
         claim, truth = judge.claim, self.truth
         if claim is None or claim.name not in ("d", self.raw):
             return None
-        has_units = _has_units(claim, judge.typical)
+        has_units = depends_on_units(claim, judge.typical)
         if truth.pilot:
             pilot = truth.pilot
             if (
@@ -188,19 +179,20 @@ class NormalMeans(Means, Summarised):
                 or pilot.main.null != self.null
             ):
                 return None
-            effects = Effects(pilot["d"].posterior.as_prior(), self._from_d)  # type: ignore[union-attr]
+            effects = Effects(as_prior(pilot["d"].posterior), self._from_d)
         elif all(isinstance(v, float) for name, v in truth.beliefs.items() if name != self.focus):
             effects = Effects(truth.beliefs[str(self.focus)], self._from_focus)
         else:
             return None
         law = _Law(self, np.array(sizes), effects)
         others = int(self.groups == 2 and (self._welch or law.variances[0] != law.variances[1]))
+        line: Callable[..., Line]
         if not has_units:
             line = law.along_t
         elif not isinstance(judge.goal, Width) or claim.name == "d":
-            line, others = law.along_difference, others + 1  # type: ignore[assignment]
+            line, others = law.along_difference, others + 1
         elif isinstance(effects.belief, float):
-            line, others = law.along_spread, others + 1  # type: ignore[assignment]
+            line, others = law.along_spread, others + 1
         else:
             return None
         return regions.over_lines(judge, effects, line, others, rough)
@@ -233,7 +225,8 @@ class _Law:
 
     def _statistics(self, z: float, squares: float, share_score: float) -> list[Any]:
         """``z`` is the observed difference in true standard errors."""
-        dfs, shares = self.sizes - 1, np.ones(1)
+        dfs = self.sizes - 1
+        shares: Array = np.ones(1)
         if len(dfs) == 2:
             chances = special.ndtr([share_score, -share_score])
             shares = special.betaincinv(dfs / 2, dfs[::-1] / 2, chances)
@@ -276,7 +269,21 @@ class _Law:
         )
 
 
-def _has_units(claim: Claim, typical: Result) -> bool:
+def running_moments(scores: Array, added: Index, rng: np.random.Generator) -> tuple[Array, Array]:
+    """The mean and variance of standard normal values at each look of each run.
+
+    The values that a look adds have a mean, which ``scores`` gives in standard errors, and a χ².
+    """
+    size, several = added.cumsum(axis=1), (added > 1).any(axis=0)
+    total = (scores * np.sqrt(added)).cumsum(axis=1)
+    squares = np.square(scores) * (added > 0)
+    within = np.broadcast_to(np.maximum(added - 1, 0) / 2, scores.shape)[:, several]
+    squares[:, several] += 2 * rng.standard_gamma(within)
+    mean = total / size
+    return mean, (squares.cumsum(axis=1) - total * mean) / (size - 1)
+
+
+def depends_on_units(claim: Claim, typical: Result) -> bool:
     """Whether the goal would be judged differently if the outcome were rescaled."""
     for parameter in typical.parameters:
         if parameter.name not in _UNITLESS and (

@@ -77,7 +77,8 @@ def _add_means(earlier: MetaResult, first: Summary, second: Summary, **_: Any) -
     if "sd1" in earlier.data:
         return earlier.with_study(*arms)
     # A meta-analysis of two copies of the study gives its Hedges's g and that one's variance.
-    twice: Any = fourfold.meta_means(*([value, value] for value in arms)).analysis
+    columns: Any = ([value, value] for value in arms)
+    twice: Any = fourfold.meta_means(*columns).analysis
     (effect, _), (variance, _) = twice.estimates()
     return earlier.with_study(effect, variance**0.5, *[first.n + second.n] * ("n" in earlier.data))
 

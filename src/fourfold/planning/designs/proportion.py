@@ -40,7 +40,7 @@ def angle_of(count: Array | Index, size: Array | Index) -> Array:
 
 def count_at(angle: Array, size: Array | Index) -> Array:
     share = np.sin(np.clip(angle, 0, math.pi / 2)) ** 2
-    return np.clip(np.rint(share * (size + 0.75) - 0.375), 0, size)
+    return np.asarray(np.clip(np.rint(share * (size + 0.75) - 0.375), 0, size))
 
 
 def likely_counts(belief: Belief, size: int) -> tuple[int, int]:
@@ -65,18 +65,18 @@ class OneProportion(Summarised):
 
     def result(self, statistics: list[float], sizes: Sizes) -> Result:
         count = self._count(np.array(statistics[0]), np.array(sizes[0]))
-        return self.analysis(int(count), sizes[0], **self.options)  # type: ignore[no-any-return]
+        return self.public(int(count), sizes[0])
 
     def estimate(self, name: str, points: Array) -> Array:
         size = self.sizes(points)[0]
-        return self._count(points[0], size) / size  # type: ignore[no-any-return]
+        return np.asarray(self._count(points[0], size) / size)
 
     def snap(self, points: Array) -> Array:
         size = self.sizes(points)[0]
         return self._points(self._count(points[0], size), size)
 
     def _score(self, count: Array | Index, size: Array | Index) -> Array:
-        return 2 * np.sqrt(size) * (angle_of(count, size) - math.asin(self.null**0.5))
+        return np.asarray(2 * np.sqrt(size) * (angle_of(count, size) - math.asin(self.null**0.5)))
 
     def _count(self, score: Array, size: Array) -> Array:
         return count_at(score / (2 * np.sqrt(size)) + math.asin(self.null**0.5), size)

@@ -16,7 +16,7 @@ from fourfold.inference.options import checked_number
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import POSITIVE, REAL_LINE
-from fourfold.planning.designs.base import Design, Observed, Request, Sizes
+from fourfold.planning.designs.base import Design, Observed, Request, Sizes, names_in
 from fourfold.planning.truths import Truth, as_mapping, read_truth
 
 Rows = tuple[Mapping[str, Any], Mapping[str, Array]]
@@ -37,7 +37,7 @@ def regression_design(request: Request) -> Design:
     written = " + ".join(":".join(f"`{part}`" for part in name.split(":")) for name in slopes)
     formula = options.pop("formula", f"outcome ~ {written}")
     parsed = parse_formula(formula)
-    terms = [*parsed.terms, *((name,) for name in _names(options.get("covariates")))]
+    terms = [*parsed.terms, *((name,) for name in names_in(options.get("covariates")))]
     coefficients = list(dict.fromkeys(map(":".join, terms)))
     truth = read_truth(request.truth, dict.fromkeys(coefficients, REAL_LINE) | _OTHERS, [])
     if missing := [name for name in (*coefficients, "sigma") if name not in truth.names]:
@@ -45,7 +45,7 @@ def regression_design(request: Request) -> Design:
             f'truth must give every coefficient, and "sigma", the SD of the residuals; it lacks '
             f"{listed(missing)}."
         )
-    binary = _names(options.get("factors"))
+    binary = names_in(options.get("factors"))
     names = list(dict.fromkeys(name for term in terms for name in term))
     count = len(set(names) - set(binary))
     allowed = -1 / max(count - 1, 1), 1.0
@@ -99,10 +99,6 @@ def _like_pilot(request: Request, truth: Truth, options: dict[str, Any]) -> Desi
     )
 
 
-def _names(given: Any) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
-
-
 def _normal_rows(
     names: list[str],
     binary: list[str],
@@ -144,4 +140,4 @@ class Regression(Observed):
 
     def analyse(self, data: Any, sizes: Sizes) -> Any:
         first = {name: column[: sizes[0]] for name, column in data.items()}
-        return self.analysis(self.formula, first, **self.options)
+        return self.public(self.formula, first)

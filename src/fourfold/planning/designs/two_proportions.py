@@ -100,7 +100,7 @@ class TwoProportions(Summarised):
 
     def result(self, statistics: list[float], sizes: Sizes) -> Result:
         counts = map(int, _counts(np.array(statistics), np.array(sizes)))
-        return self.analysis(*zip(counts, sizes, strict=True), **self.options)  # type: ignore[no-any-return]
+        return self.public(*zip(counts, sizes, strict=True))
 
     def estimate(self, name: str, points: Array) -> Array:
         sizes = self.sizes(points)
@@ -141,7 +141,8 @@ class TwoProportions(Summarised):
 
 def _binomial(counts: Index, size: int, rate: float) -> Array:
     log_ways = -math.log(size + 1) - special.betaln(counts + 1, size - counts + 1)
-    return np.exp(log_ways + counts * math.log(rate) + (size - counts) * math.log1p(-rate))
+    logs: Array = log_ways + counts * math.log(rate) + (size - counts) * math.log1p(-rate)
+    return np.exp(logs)
 
 
 def _statistics(counts: Array | Index, sizes: Array | Index) -> list[Array]:
