@@ -1,54 +1,53 @@
-"""Calibrate every analysis on simulated data, or sweep it with awkward input."""
+"""Calibrate every analysis, sweep it with awkward input, or give the parsers garbled text."""
 
 import argparse
 import re
 import sys
+import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from validation.calibration import SIMULATORS
+from validation import calibration
 from validation.calibration.checks import FAILS_BELOW, calibrate
-from validation.extremes.sweep import MAKERS, sweep
+from validation.extremes import sweep, texts
 
 PAGE = Path(__file__).parent.parent / "docs" / "validation.md"
-HEADINGS = {
-    "calibrate": ("Analysis", "Parameter", "Data sets", "HDI", "Ranks", "P(null)", "CI", "Least p"),
-    "extremes": (
-        "Analysis",
-        "Inputs",
-        "Refused",
-        "Faults",
-        "Slowest",
-        "With mpmath",
-        "Worst error",
-    ),
-}
+_CHECKS = ("HDI", "Ranks", "P(null)", "CI")
+
 Rows = list[tuple[object, ...]]
 
 
-def calibration_rows(name: str, arguments: argparse.Namespace) -> tuple[Rows, bool]:
-    checks = calibrate(name, SIMULATORS[name], arguments.count, arguments.seed)
+class Command(NamedTuple):
+    headings: tuple[str, ...]
+    counts: Mapping[str, int]
+    """Of a full run, by analysis."""
+    rows: Callable[[str, int, argparse.Namespace], tuple[Rows, bool]]
+    """An analysis's part of the table, and whether it failed."""
+
+
+def calibration_rows(name: str, count: int, arguments: argparse.Namespace) -> tuple[Rows, bool]:
+    checks = calibrate(name, calibration.SIMULATORS[name], count, arguments.seed)
     rows: Rows = []
     for parameter in dict.fromkeys(check.parameter for check in checks):
         own = {check.kind: check for check in checks if check.parameter == parameter}
-        cells = [f"{own[k].observed:.1%}" if k in own else "" for k in HEADINGS["calibrate"][3:7]]
+        cells = [str(own.get(kind, "")) for kind in _CHECKS]
         least = min(check.p for check in own.values())
         verdict = f"{least:.2g}" if least >= FAILS_BELOW else f"**{least:.0e}, failed**"
-        rows.append((name, parameter, f"{arguments.count:,}", *cells, verdict))
+        rows.append((name, parameter, f"{count:,}", *cells, verdict))
     return rows, any(check.failed for check in checks)
 
 
-def extremes_rows(name: str, arguments: argparse.Namespace) -> tuple[Rows, bool]:
-    outcomes = sweep(name, range(arguments.count), arguments.seed, arguments.exact)
+def extremes_rows(name: str, count: int, arguments: argparse.Namespace) -> tuple[Rows, bool]:
+    outcomes = sweep.sweep(name, range(count), arguments.seed, arguments.exact)
     faults, refusals = defaultdict(list), defaultdict(list)
     for outcome in outcomes:
         if outcome.fault:
             faults[outcome.fault[0]].append((outcome.code, outcome.fault[1]))
         elif outcome.refusal:
-            refusals[re.sub(r"[-\d.e+]*\d", "#", outcome.refusal)[:40]].append(
-                (outcome.code, outcome.refusal)
-            )
+            kind = re.sub(r"[-\d.e+]*\d|'.*'", "#", outcome.refusal)[:40]
+            refusals[kind].append((outcome.code, outcome.refusal))
     for line in _examples("FAULT", faults, 2):
         print(line, file=sys.stderr)
     for line in _examples("Refused", refusals, 1) if arguments.refusals else ():
@@ -56,14 +55,14 @@ def extremes_rows(name: str, arguments: argparse.Namespace) -> tuple[Rows, bool]
     errors = [outcome.error for outcome in outcomes if outcome.error is not None]
     row = (
         name,
-        f"{len(outcomes):,}",
-        sum(map(len, refusals.values())),
+        f"{count:,}",
+        f"{sum(map(len, refusals.values())):,}",
         sum(map(len, faults.values())),
         f"{max(outcome.seconds for outcome in outcomes):.2g} s",
         len(errors) or "",
         f"{max(errors):.0e}" if errors else "",
     )
-    return [row], bool(faults)
+    return [row[: len(COMMANDS[arguments.command].headings)]], bool(faults)
 
 
 def _examples(word: str, by_kind: dict[str, list[tuple[str, str]]], most: int) -> Iterator[str]:
@@ -73,55 +72,76 @@ def _examples(word: str, by_kind: dict[str, list[tuple[str, str]]], most: int) -
             yield f"    {code}\n        {details}"
 
 
+_OUTCOMES = ("Inputs", "Refused", "Faults", "Slowest")
+COMMANDS = {
+    "calibrate": Command(
+        ("Analysis", "Parameter", "Data sets", *_CHECKS, "Least p"),
+        calibration.COUNTS,
+        calibration_rows,
+    ),
+    "extremes": Command(
+        ("Analysis", *_OUTCOMES, "With mpmath", "Worst error"), sweep.COUNTS, extremes_rows
+    ),
+    "fuzz": Command(("Parser", *_OUTCOMES), dict.fromkeys(texts.MAKERS, 2000), extremes_rows),
+}
+
+
 def _line(cells: tuple[object, ...]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
 def _head(command: str) -> list[str]:
-    return [_line(HEADINGS[command]), _line(("---",) * len(HEADINGS[command]))]
+    headings = COMMANDS[command].headings
+    return [_line(headings), _line(("---",) * len(headings))]
 
 
-def write(command: str, order: list[str], name: str, lines: list[str]) -> None:
+def write(page: Path, command: str, name: str, lines: list[str]) -> None:
     """Replace one analysis's rows in the page's table for this command."""
     start, end = f"<!-- {command}: start -->\n", f"<!-- {command}: end -->"
-    before, _, rest = PAGE.read_text(encoding="utf-8").partition(start)
+    before, _, rest = page.read_text(encoding="utf-8").partition(start)
     table, _, after = rest.partition(end)
     rows = _head(command)
-    for each in order:
+    for each in COMMANDS[command].counts:
         kept = [line for line in table.splitlines() if line.startswith(f"| {each} |")]
         rows += lines if each == name else kept
     body = "\n".join(rows)
-    PAGE.write_text(f"{before}{start}\n{body}\n\n{end}{after}", encoding="utf-8")
+    page.write_text(f"{before}{start}\n{body}\n\n{end}{after}", encoding="utf-8")
 
 
-def main() -> int:
+def _arguments(words: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m validation", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    for command, known, count, rows in (
-        ("calibrate", SIMULATORS, 2000, calibration_rows),
-        ("extremes", MAKERS, 500, extremes_rows),
-    ):
-        own = commands.add_parser(command)
-        own.add_argument("analyses", nargs="*", help=f"any of {', '.join(known)}; all by default")
-        own.add_argument("--count", type=int, default=count, help=f"for each analysis ({count})")
+    for name, command in COMMANDS.items():
+        own = commands.add_parser(name)
+        own.add_argument("names", nargs="*", help=f"{', '.join(command.counts)}; all by default")
+        own.add_argument("--count", type=int, help="for each, in place of the full run's")
         own.add_argument("--seed", type=int, default=0)
         own.add_argument("--write", action="store_true", help="put the rows in docs/validation.md")
-        own.set_defaults(known=list(known), rows=rows)
-    own.add_argument("--exact", type=int, default=25, help="how many to compare with mpmath (25)")
-    own.add_argument("--refusals", action="store_true", help="show each kind of refusal")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.analyses) - set(arguments.known):
-        parser.error(f"no analysis {unknown.pop()!r}; there are {', '.join(arguments.known)}")
-    if arguments.count < 1:
+        if name != "calibrate":
+            own.add_argument("--refusals", action="store_true", help="show each kind of refusal")
+            own.set_defaults(exact=0)
+        if name == "extremes":
+            own.add_argument("--exact", type=int, default=8, help="cases for mpmath, of each (8)")
+    arguments = parser.parse_args(words)
+    known = COMMANDS[arguments.command].counts
+    if unknown := [name for name in arguments.names if name not in known]:
+        parser.error(f"no {unknown[0]!r}; there are {', '.join(known)}")
+    if arguments.count is not None and arguments.count < 1:
         parser.error("--count must be at least 1")
+    return arguments
+
+
+def main(words: list[str] | None = None) -> int:
+    arguments = _arguments(words)
+    command, failed = COMMANDS[arguments.command], False
     print(*_head(arguments.command), sep="\n", flush=True)
-    failed = False
-    for name in arguments.analyses or arguments.known:
-        rows, faulty = arguments.rows(name, arguments)
+    for name in arguments.names or command.counts:
+        rows, faulty = command.rows(name, arguments.count or command.counts[name], arguments)
         failed |= faulty
         print(*map(_line, rows), sep="\n", flush=True)
         if arguments.write:
-            write(arguments.command, arguments.known, name, list(map(_line, rows)))
+            write(PAGE, arguments.command, name, list(map(_line, rows)))
+    print(f"{time.process_time():.0f} s of CPU time", file=sys.stderr)
     return int(failed)
 
 

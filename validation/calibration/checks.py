@@ -1,9 +1,8 @@
 """Whether intervals cover, ranks are uniform and probabilities come true."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -18,10 +17,18 @@ APPROXIMATE_COVERAGE = 0.925
 """What is asked of a CI that does not claim to be exact: one and a half times the stated misses."""
 
 
+class Cells(NamedTuple):
+    """What is checked of a parameter, for answers that do not come as a result."""
+
+    evidence: Any
+    posterior: Any = None
+    estimate: Any = None
+
+
 class Study(NamedTuple):
     """One simulated data set, analysed."""
 
-    result: ff.Result
+    result: ff.Result | Mapping[str, Cells]
     truth: Mapping[str, float | None]
     """By parameter. The first is the one whose null may hold. ``None`` checks P(null) alone."""
     approximate: tuple[str, ...] = ()
@@ -41,6 +48,10 @@ class Check(NamedTuple):
     kind: str
     observed: float
     p: float
+    exact: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.observed:.1%}{'' if self.exact else ' †'}"
 
     @property
     def failed(self) -> bool:
@@ -48,39 +59,34 @@ class Check(NamedTuple):
 
 
 def calibrate(name: str, simulate: Simulator, count: int, seed: int = 0) -> list[Check]:
-    """Check ``count`` data sets from the prior, mixed with about as many from the null."""
+    """Check ``count`` data sets, each of which comes from the null with probability one half."""
     records = defaultdict(list)
-    has_null, left = False, count
-    for index in itertools.count():
+    has_null = simulate(generator(name, seed, count), False).has_null
+    for index in range(count):
         rng = generator(name, seed, index)
         null = has_null and rng.random() < 0.5
-        study = simulate(rng, null)
-        tested = next(iter(study.truth))
-        if has_null:
-            records[tested, "P(null)"].append((study.result[tested].evidence.prob_null, null))
-        has_null = study.has_null
-        if not null:
-            for key, value in _observe(study):
-                records[key].append(value)
-            if not (left := left - 1):
-                break
+        for key, value in _observe(simulate(rng, null), null):
+            records[key].append(value)
     return [
-        Check(parameter, kind.split()[-1], *_JUDGES[kind](np.array(values, dtype=float)))
-        for (parameter, kind), values in records.items()
+        Check(parameter, kind, *_JUDGES[kind, exact](np.array(values, dtype=float)), exact)
+        for (parameter, kind, exact), values in records.items()
     ]
 
 
-def _observe(study: Study) -> Iterator[tuple[tuple[str, str], float]]:
+def _observe(study: Study, null: bool) -> Iterator[tuple[tuple[str, str, bool], object]]:
+    """A posterior is that under H1, so data from the null do not judge it."""
+    if study.has_null:
+        tested = next(iter(study.truth))
+        yield (tested, "P(null)", True), (study.result[tested].evidence.prob_null, null)
     for name, truth in study.truth.items():
         if truth is None:
             continue
         parameter = study.result[name]
-        if posterior := parameter.posterior:
-            yield (name, "HDI"), truth in posterior.hdi()
-            yield (name, "Ranks"), float(posterior.cdf(truth))
+        if not null and (posterior := parameter.posterior):
+            yield (name, "HDI", True), truth in posterior.hdi()
+            yield (name, "Ranks", True), float(posterior.cdf(truth))
         if name not in study.other_model and (estimate := parameter.estimate):
-            kind = "approximate CI" if name in study.approximate else "CI"
-            yield (name, kind), truth in estimate.ci
+            yield (name, "CI", name not in study.approximate), truth in estimate.ci
 
 
 def _coverage(level: float, alternative: str) -> Callable[[np.ndarray], tuple[float, float]]:
@@ -107,9 +113,9 @@ def _comes_true(pairs: np.ndarray) -> tuple[float, float]:
 
 
 _JUDGES = {
-    "HDI": _coverage(0.95, "two-sided"),
-    "Ranks": _uniform,
-    "P(null)": _comes_true,
-    "CI": _coverage(0.95, "less"),
-    "approximate CI": _coverage(APPROXIMATE_COVERAGE, "less"),
+    ("HDI", True): _coverage(0.95, "two-sided"),
+    ("Ranks", True): _uniform,
+    ("P(null)", True): _comes_true,
+    ("CI", True): _coverage(0.95, "less"),
+    ("CI", False): _coverage(APPROXIMATE_COVERAGE, "less"),
 }

@@ -28,6 +28,13 @@ def correlation(rng, null, partial_out=False):
     return Study(ff.correlation(x, y), {"rho": rho})
 
 
+def from_r(rng, null):
+    """With a null other than zero."""
+    rho, n = 0.5 if null else rng.uniform(-1, 1), rng.integers(4, 80)
+    r = np.corrcoef(rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], n).T)[0, 1]
+    return Study(ff.from_r(r, n, null=0.5), {"rho": rho})
+
+
 def _regression(rng, included):
     """Correlated predictors, with Zellner–Siow coefficients for those included."""
     n = rng.integers(8, 80)
@@ -98,7 +105,23 @@ def anova_pooled_contrast(rng, null):
     return Study(contrast, {contrast.main.name: truth}, has_null=False)
 
 
+def anova_specific_contrast(rng, null):
+    """Changes over time whose variance differs by arm, so that sphericity fails.
+
+    The posterior's prior is flat, so any truth will do. It is a Welch approximation, like the CI.
+    """
+    arms = np.repeat(range(3), rng.integers(8, 25, 3))
+    table = pd.DataFrame(itertools.product(range(len(arms)), range(3)), columns=["id", "time"])
+    table["arm"] = arms[table.id]
+    changes = (1 + table.arm) * rng.normal(0.5, 1, len(arms))[table.id] * table.time
+    table["y"] = changes + rng.normal(size=len(arms))[table.id] + rng.normal(size=len(table))
+    result = ff.anova("y ~ arm * time", table, subject="id", within=["time"])
+    contrast = result.contrast({"arm": (2, 0), "time": (2, 0)})
+    return Study(contrast, {"contrast": 2.0}, approximate=("contrast",), has_null=False)
+
+
 SIMULATORS = {
+    "from_r": from_r,
     "correlation": correlation,
     "correlation_partial": partial(correlation, partial_out=True),
     "regression": regression,
@@ -106,5 +129,6 @@ SIMULATORS = {
     "from_f": from_f,
     "anova_main_effect": anova_main_effect,
     "anova_interaction": anova_interaction,
+    "anova_specific_contrast": anova_specific_contrast,
     "anova_pooled_contrast": anova_pooled_contrast,
 }

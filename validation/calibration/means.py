@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 
 import fourfold as ff
-from validation.calibration.checks import Study
+from validation.calibration.checks import Cells, Study
 
 INFORMED = stats.t(3, 0.35, 0.2)
 
@@ -32,11 +32,33 @@ def effect(rng, null):
     )
 
 
-def from_t(rng, null):
-    d, (n1, n2) = cauchy(rng, null), rng.integers(2, 60, 2)
+def from_draws(rng, null):
+    """Draws from the exact posterior of a Poisson rate, which is skewed and bounded."""
+    rate = rng.gamma(2)
+    draws = rng.gamma(2 + rng.poisson(3 * rate), 1 / 4, 2000)
+    return Study(ff.from_draws({"rate": draws}), {"rate": rate}, has_null=False)
+
+
+def _reported(rng, d):
+    n1, n2 = rng.integers(2, 60, 2)
     df, size = n1 + n2 - 2, n1 * n2 / (n1 + n2)
     t = rng.normal(d * math.sqrt(size)) / math.sqrt(rng.chisquare(df) / df)
-    return Study(ff.from_t(t, n1=n1, n2=n2), {"d": d})
+    return {"t": t, "n1": n1, "n2": n2}
+
+
+def from_t(rng, null):
+    d = cauchy(rng, null)
+    return Study(ff.from_t(**_reported(rng, d)), {"d": d})
+
+
+def from_t_one_sided(rng, null):
+    study = _reported(rng, abs(cauchy(rng, null)))
+    return Study(ff.from_t(**study, alternative="greater"), {"d": None})
+
+
+def batch(rng, null):
+    (row,) = ff.batch.from_t(**_reported(rng, cauchy(rng, null))).itertuples()
+    return Study({"d": Cells(evidence=row)}, {"d": None})
 
 
 def _noise(rng, robust):
@@ -61,10 +83,11 @@ def mean_sd(rng, null):
     return Study(ff.mean(values, null_sd=15, prior={"sd": stats.lognorm(0.5, 0, 15)}), {"sd": sd})
 
 
-def paired_means(rng, null):
-    d, before = cauchy(rng, null), rng.normal(50, 10, rng.integers(2, 60))
-    after = before + 3 * rng.normal(d, 1, len(before))
-    return Study(ff.paired_means(after, before), {"d": d, "difference": 3 * d})
+def paired_means(rng, null, robust=False):
+    d, before = cauchy(rng, null), rng.normal(50, 10, rng.integers(8 if robust else 2, 60))
+    after = before + 3 * (d + _noise(rng, robust)[1](len(before)))
+    result = ff.paired_means(after, before, robust=robust)
+    return Study(result, {"d": d, "difference": 3 * d}, *((("difference",), ("d",)) * robust))
 
 
 def two_means(rng, null, equal=False, robust=False):
@@ -98,7 +121,10 @@ def two_means_sd_ratio(rng, null):
 SIMULATORS = {
     "proportion": proportion,
     "effect": effect,
+    "from_draws": from_draws,
     "from_t": from_t,
+    "from_t_one_sided": from_t_one_sided,
+    "batch": batch,
     "mean": mean,
     "mean_sd": mean_sd,
     "paired_means": paired_means,
@@ -107,5 +133,6 @@ SIMULATORS = {
     "two_means_informed": two_means_informed,
     "two_means_sd_ratio": two_means_sd_ratio,
     "mean_robust": partial(mean, robust=True),
+    "paired_means_robust": partial(paired_means, robust=True),
     "two_means_robust": partial(two_means, robust=True),
 }

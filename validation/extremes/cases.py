@@ -26,6 +26,8 @@ class Case:
     code: Code
     exact: Mapping[str, Exact] = field(default_factory=dict)
     """The model of a parameter, where one has been written out independently."""
+    verify: Callable[[Any], None] | None = None
+    """A further check of the answer, which raises ``Fault``."""
 
 
 Maker = Callable[[np.random.Generator], Case]

@@ -1,30 +1,60 @@
 """What a case's code may use. To rerun one: ``from validation.extremes.data import *``."""
 
+import io
 import itertools
+import tempfile
+from functools import cache
 from math import inf
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 import fourfold as ff
+from fourfold.cli.contrasts import parse_contrast, parse_order
+from fourfold.cli.distributions import parse_distribution
 
-__all__ = ["design", "ff", "inf", "np", "pair", "predictors", "stats", "values"]
+__all__ = [
+    "design",
+    "drawn",
+    "ff",
+    "fitted",
+    "inf",
+    "np",
+    "pair",
+    "parse_contrast",
+    "parse_distribution",
+    "parse_order",
+    "predictors",
+    "reported",
+    "stats",
+    "trial",
+    "values",
+]
 
 SHAPES = ("normal", "ties", "outlier", "heavy", "skewed")
+
+
+def run(code):
+    return eval(code, {name: globals()[name] for name in __all__})
 
 
 def values(n, mean, sd, shape, seed):
     """A sample of some shape, with exactly this mean and SD."""
     rng = np.random.default_rng(seed)
-    drawn = rng.standard_cauchy(n) if shape == "heavy" else rng.normal(size=n)
+    raw = rng.standard_cauchy(n) if shape == "heavy" else rng.normal(size=n)
     if shape == "ties":
-        drawn = rng.permutation(np.arange(n) % 5.0)
+        raw = rng.permutation(np.arange(n) % 5.0)
     elif shape == "outlier":
-        drawn[-1] = 1e4
+        raw[-1] = 1e4
     elif shape == "skewed":
-        drawn = np.exp(2 * drawn)
-    return mean + sd * (drawn - drawn.mean()) / drawn.std(ddof=1)
+        raw = np.exp(2 * raw)
+    elif shape == "two peaks":
+        raw += 20 * rng.integers(2, size=n)
+    elif shape == "bounded":
+        raw = raw**2
+    return mean + sd * (raw - raw.mean()) / raw.std(ddof=1)
 
 
 def pair(n, r, unit, offset, shape, seed):
@@ -64,3 +94,21 @@ def design(between, within, sizes, effect, subject_sd, missing, unit, offset, sh
     for factor in factors:
         table[factor] = factor + table[factor].astype(str)
     return table
+
+
+def trial():
+    return design({"a": 3}, {"w": 3}, [5], 0.5, 1, 0, 1.0, 0, "normal", 0)
+
+
+@cache
+def fitted():
+    return ff.anova("y ~ a * w", trial(), subject="id", within=["w"])
+
+
+def drawn(result):
+    result.plot().savefig(io.BytesIO(), format="raw", dpi=30)
+
+
+def reported(result):
+    with tempfile.TemporaryDirectory() as folder:
+        result.report(Path(folder) / "report.html")

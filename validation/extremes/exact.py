@@ -10,6 +10,7 @@ from mpmath import mp
 
 Range = tuple[float, float]
 REAL_LINE = (-math.inf, math.inf)
+POSITIVE = (0.0, math.inf)
 DIGITS = 60
 _NEGLIGIBLE = 32
 

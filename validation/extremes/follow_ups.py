@@ -1,7 +1,11 @@
-"""Awkward hypotheses, intentions, batches and plans."""
+"""Awkward hypotheses, intentions, priors, batches and draws."""
 
 import math
+from functools import partial
 
+import numpy as np
+
+import fourfold as ff
 from validation.extremes.cases import (
     Case,
     Code,
@@ -13,8 +17,10 @@ from validation.extremes.cases import (
     short,
     size,
     some,
+    unit,
 )
-from validation.extremes.options import KINDS, Place, awkward_prior
+from validation.extremes.options import KINDS, Place, awkward_prior, choose
+from validation.extremes.reading import require
 
 
 def compare(rng):
@@ -52,52 +58,46 @@ def intentions(rng):
 def batch(rng):
     t, n = [score(rng) for _ in range(5)], [size(rng, 2, 1e7) for _ in range(5)]
     side, posterior = some(rng, 0.5, "greater", "less"), some(rng, 0.3, True)
-    table = call("ff.batch.from_t", t, n, alternative=side, posterior=posterior)
-    return Case(Code(f"{table}.select_dtypes('number').to_string()"))
+    code = call("ff.batch.from_t", t, n, alternative=side, posterior=posterior)
+    return Case(code, verify=partial(_as_one_by_one, t, n, side))
 
 
-def _plan(rng):
-    """An analysis, and the keywords and goal of a plan for it."""
-    effect = pick(rng, 0.0, 0.01, 0.5, -5.0)
-    analysis, name, truth = pick(
+def _as_one_by_one(t, n, side, table):
+    for row, *study in zip(table.itertuples(), t, n, strict=True):
+        alone = ff.from_t(*study, alternative=side)
+        found, right = (row.log_p, row.log_bf10), (alone.test.log_p, alone.evidence.log_bf10)
+        require(np.allclose(found, right, 1e-12, 1e-7), "a batch and from_t disagree", found, right)
+
+
+def built_priors(rng):
+    """From ``ff.priors``, or from an earlier study that may conflict with this one."""
+    centre, width = score(rng, 30), magnitude(rng, 1e-3, 30)
+    prior = pick(
         rng,
-        ("proportion", "proportion", pick(rng, 0.5, 0.6, 1e-4, 0.999)),
-        ("mean", "d", effect),
-        ("paired_means", "d", effect),
-        ("two_means", "d", effect),
-        ("correlation", "rho", short(0.99 * math.tanh(effect))),
+        call("ff.priors.moment", width),
+        call("ff.priors.from_mode", centre, width),
+        call("ff.priors.from_mode", abs(centre) + 0.01, width, (0, math.inf)),
+        call("ff.priors.from_quantiles", {0.05: centre, pick(rng, 0.06, 0.95): centre + width}),
+        call("ff.priors.from_log_density", Code(f"lambda x: -(x / {width}) ** 4"), [0]),
+        Code(f"{call('ff.from_t', score(rng), size(rng, 2, 1e7))}.posterior"),
     )
-    null = 0.5 if analysis == "proportion" else 0.0
-    if name == "d" and rng.random() < 0.3:
-        truth = call("stats.norm", truth, pick(rng, 0.001, 0.2, 5))
-    goal = pick(
-        rng,
-        call("ff.goals.p_below", pick(rng, 0.05, 1e-8)),
-        call(f"ff.goals.bf_{pick(rng, 'alternative', 'null')}", pick(rng, 3, 1000)),
-        call(f"ff.goals.{pick(rng, 'hdi', 'ci')}_width", pick(rng, 0.05, 1), on=name),
-        call(f"ff.goals.rope_{pick(rng, 'accept', 'reject', 'decided')}"),
-    )
-    options = {"rope": {name: (null - 0.1, null + 0.1)}}
-    return Code(f"ff.{analysis}"), {"truth": {name: truth}, "options": options, "workers": 1}, goal
+    return Case(call("ff.from_t", score(rng), size(rng, 2, 1e7), prior=prior))
 
 
-def power(rng):
-    analysis, keywords, goal = _plan(rng)
-    rule = call("ff.stop.when", goal, min_n=4, max_n=40, every=pick(rng, 1, 12))
-    design = pick(rng, {"stopping": rule}, *[{"n": size(rng, 3, 1e5)}] * 3)
-    return Case(call("ff.power", analysis, goals=goal, runs=100, **design, **keywords))
-
-
-def sample_size(rng):
-    analysis, keywords, goal = _plan(rng)
-    wanted = pick(rng, 0.1, 0.8, 0.99)
-    return Case(call("ff.sample_size", analysis, goal=goal, probability=wanted, **keywords))
+def from_draws(rng):
+    n, sd = size(rng, 4000, 1e5), unit(rng)
+    centre = short(pick(rng, 0, 1, 1e6) * sd)
+    shape = pick(rng, "normal", "outlier", "heavy", "skewed", "two peaks", "bounded")
+    draws = call("values", n, centre, sd, shape, int(rng.integers(1000)))
+    options = choose(rng, {"x": Place(centre, sd, centre)}).options
+    shared = {name: options.get(name) for name in ("rope", "level")}
+    return Case(call("ff.from_draws", {"x": draws}, **shared))
 
 
 MAKERS = {
     "compare": compare,
     "intentions": intentions,
+    "built_priors": built_priors,
     "batch": batch,
-    "power": power,
-    "sample_size": sample_size,
+    "from_draws": from_draws,
 }

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from mpmath import mp
 
-from validation.extremes.exact import Bump, log_integral
+from validation.extremes.exact import POSITIVE, Bump, log_integral
 
 _STEPS = np.arange(-60, 15, 0.2)
 
@@ -16,6 +16,25 @@ def binomial(successes, trials):
     return Bump(
         lambda p: successes * mp.log(p) + (trials - successes) * mp.log1p(-p), centre, width, (0, 1)
     )
+
+
+def poisson(events, exposure):
+    centre, width = (events + 0.5) / exposure, math.sqrt(events + 1) / exposure
+    return Bump(lambda rate: events * mp.log(rate) - rate * exposure, centre, width, POSITIVE)
+
+
+def rate_ratio(first, second, exposures):
+    """Given the total count. ``exposures`` is the first group's over the second's."""
+
+    def log(ratio):
+        return first * mp.log(ratio) - (first + second) * mp.log1p(ratio * exposures)
+
+    centre = (first + 0.5) / (second + 0.5) / exposures
+    return Bump(log, centre, centre * math.sqrt(1 / (first + 1) + 1 / (second + 1)), POSITIVE)
+
+
+def log_normal(median):
+    return Bump(lambda x: -(mp.log(x / median) ** 2) / 2 - mp.log(x), median, median / 4, POSITIVE)
 
 
 def student(centre, width, df):
@@ -98,7 +117,7 @@ def spread(sd, df):
         lambda sigma: -df * (mp.log(sigma) + (sd / sigma) ** 2 / 2),
         sd,
         sd / math.sqrt(2 * df),
-        (0, math.inf),
+        POSITIVE,
     )
 
 
@@ -119,11 +138,11 @@ def variance_of_effects(explained, rank, df):
         return -(rank * mp.log1p(g) + (rank + df) * mp.log1p(explained / (1 + g))) / 2
 
     centre = 1 + explained * df / rank
-    return Bump(log, centre, centre / 4, (0, math.inf))
+    return Bump(log, centre, centre / 4, POSITIVE)
 
 
 def inverse_gamma(shape, scale):
-    return Bump(lambda x: -(shape + 1) * mp.log(x) - scale / x, scale, scale / 4, (0, math.inf))
+    return Bump(lambda x: -(shape + 1) * mp.log(x) - scale / x, scale, scale / 4, POSITIVE)
 
 
 def _log_sum(logs):

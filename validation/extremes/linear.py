@@ -134,7 +134,7 @@ def anova_contrasts(rng):
     adjust = pick(rng, "holm", "tukey", "scheffe", "bonferroni")
     follow_up = pick(
         rng,
-        call("contrast", spec, error=error, **choose(rng, {"difference": place}).options),
+        call("contrast", spec, error=error, **choose(rng, {"contrast": place}).options),
         call("contrast", spec, error=error),
         call("pairwise", first, adjust=adjust, error=error),
         call("pairwise", first, control=f"{first}0", adjust="dunnett", error=error),

@@ -19,11 +19,10 @@ from validation.extremes.cases import (
     unit,
 )
 from validation.extremes.data import SHAPES
-from validation.extremes.exact import FLAT, Exact
+from validation.extremes.exact import FLAT, POSITIVE, Exact
 from validation.extremes.options import SIDES, Place, choose
 
 CAUCHY = likelihoods.student(0.0, math.sqrt(0.5), 1)
-POSITIVE = (0.0, math.inf)
 
 
 def proportion(rng):

@@ -7,7 +7,8 @@ from scipy import special
 
 from validation.extremes import likelihoods
 from validation.extremes.cases import Case, Code, call, listed, magnitude, near, pick, size, unit
-from validation.extremes.means import CAUCHY, POSITIVE
+from validation.extremes.exact import POSITIVE
+from validation.extremes.means import CAUCHY
 from validation.extremes.options import Place, choose
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import stats
 
 import fourfold as ff
+from fourfold.inference.view import View
 from validation.extremes.exact import Exact
 
 _DRAWS = 300
@@ -39,15 +40,18 @@ def read(result: object, thorough: bool) -> None:
 
 
 def _read_shown(shown: object) -> None:
-    _read_text(str(shown))
-    if hasattr(shown, "to_frame"):
+    if isinstance(shown, ff.Result | View):
+        _read_text(str(shown))
         json.dumps(shown.to_dict(), allow_nan=False)
         shown.to_frame()
+    if isinstance(shown, View):
+        for row in shown.rows():
+            require(all(cell == cell for cell in row.values()), "a table holds NaN", row)
 
 
 def _read_text(text: str) -> None:
-    found = re.search(r".{0,40}\bnan\b.{0,20}", text, re.IGNORECASE)
-    require(not found, "NaN is printed", found and found[0])
+    found = re.search(r"\bnan\b", text, re.IGNORECASE)
+    require(not found, "NaN is printed", found and text[: found.end()][-60:])
 
 
 def _read_frequentist(parameter) -> None:

@@ -1,5 +1,6 @@
 """Running cases, and sorting what happens into answers, refusals and faults."""
 
+import re
 import signal
 import time
 import traceback
@@ -10,13 +11,29 @@ from typing import NamedTuple
 
 from fourfold.errors import AccuracyError, InputError
 from validation import generator
-from validation.extremes import counts, data, follow_ups, linear, means, meta
+from validation.extremes import (
+    counts,
+    data,
+    follow_ups,
+    linear,
+    means,
+    meta,
+    pictures,
+    planning,
+    texts,
+)
 from validation.extremes.cases import Case
 from validation.extremes.reading import Fault, compare, read
 
-MAKERS = means.MAKERS | counts.MAKERS | linear.MAKERS | meta.MAKERS | follow_ups.MAKERS
+_RESULTS = means.MAKERS | counts.MAKERS | linear.MAKERS | meta.MAKERS
+MAKERS = _RESULTS | follow_ups.MAKERS | planning.MAKERS | pictures.makers_for(_RESULTS)
+
+COUNTS = dict.fromkeys(MAKERS, 400)
+"""Inputs in a full run: fewer where each takes long."""
+
 CPU_LIMIT = 10
 _THOROUGH_EVERY = 5
+_INTERNALS = re.compile(r"np\.(float|int|str)|<class | object at 0x|Traceback")
 
 
 class Outcome(NamedTuple):
@@ -33,31 +50,37 @@ def sweep(analysis: str, indices: Iterable[int], seed: int = 0, exact: int = 0) 
     """The first ``exact`` cases that have an independent model are compared with it."""
     outcomes = []
     for index in indices:
-        case = MAKERS[analysis](generator(analysis, seed, index))
-        outcomes.append(attempt(case, index % _THOROUGH_EVERY == 0, exact > 0))
+        case = (MAKERS | texts.MAKERS)[analysis](generator(analysis, seed, index))
+        valid = analysis in MAKERS
+        outcomes.append(attempt(case, valid and index % _THOROUGH_EVERY == 0, exact > 0, valid))
         exact -= outcomes[-1].error is not None
     return outcomes
 
 
-def attempt(case: Case, thorough: bool, exact: bool) -> Outcome:
+def attempt(case: Case, thorough: bool, exact: bool, valid: bool = True) -> Outcome:
+    """An integral that fails is a fault if the input is ``valid``, and otherwise a refusal."""
     start, fault, refusal, errors, seconds = time.process_time(), None, None, [], None
     previous = signal.signal(signal.SIGPROF, _time_up)
     signal.setitimer(signal.ITIMER_PROF, CPU_LIMIT)
     try:
         with warnings.catch_warnings(action="error"):
-            result = eval(case.code, dict(vars(data)))
+            result = data.run(case.code)
             read(result, thorough)
         seconds = time.process_time() - start
         signal.setitimer(signal.ITIMER_PROF, 20 * CPU_LIMIT)
+        if case.verify:
+            case.verify(result)
         if exact:
             errors = [compare(result[name], model) for name, model in case.exact.items()]
     except Fault as error:
         fault = error.args
     except Exception as error:
-        if isinstance(error, InputError) and not isinstance(error, AccuracyError):
-            refusal = str(error)
-        else:
+        if not isinstance(error, InputError) or (valid and isinstance(error, AccuracyError)):
             fault = _located(error)
+        elif _INTERNALS.search(str(error)):
+            fault = "a refusal shows Python's internals", str(error)
+        else:
+            refusal = str(error)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, previous)
