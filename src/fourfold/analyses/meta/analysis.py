@@ -10,7 +10,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fourfold.analyses.meta.derived import RescaledPivot, ShareOfVariance, normal_mixture
+from fourfold.analyses.meta.derived import (
+    RescaledPivot,
+    ShareOfVariance,
+    normal_mixture,
+    with_moments,
+)
 from fourfold.analyses.meta.fit import Fit
 from fourfold.analyses.meta.measures import Measure
 from fourfold.analyses.meta.studies import Studies
@@ -180,8 +185,15 @@ class Analysis(ABC):
         return partial(attrgetter(path), self)
 
     def _new_study(self) -> DensityPosterior:
-        mu, _, resolved, masses = self.fit.points
-        return normal_mixture(mu, resolved, masses, "new_study", self.level)
+        _, mu, tau, blur, masses = self.fit.cloud()
+        bulk = normal_mixture(mu, np.hypot(tau, blur), masses, "new_study", self.level)
+        return with_moments(bulk, self._new_study_moments)
+
+    def _new_study_moments(self) -> tuple[float | None, float | None]:
+        mu, tau = self.fit.mu, self.fit.tau
+        if tau.mean is None:
+            return None, None
+        return mu.mean, mu.sd and tau.sd and math.hypot(mu.sd, tau.mean, tau.sd)
 
     def _scale(self, name: str) -> Scale:
         own = self.measure.own_scale

@@ -124,6 +124,21 @@ def _reach(variance: Array, drop: Array) -> Array:
     return half + np.sqrt(half**2 + 4 * half)
 
 
+def batches(cells: Array) -> Iterator[Index]:
+    """Groups of studies whose grids have about as many cells, and together fit in the cache."""
+    if cells.max() > _MAX_CELLS:
+        raise AccuracyError(
+            "A study is too far from the other studies, or from the prior, to be integrated "
+            "accurately. Check the counts, or analyse log odds ratios with meta()."
+        )
+    order = np.argsort(-cells, kind="stable")
+    while len(order):
+        alike = int((cells[order[:2000]] > cells[order[0]] / 2).sum())
+        size = min(alike, max(1, int(_BATCH_CELLS / cells[order[0]])))
+        yield order[:size]
+        order = order[size:]
+
+
 @dataclass(frozen=True)
 class _Batch:
     """The matrices of studies with grids of one size, scaled so that none of them overflows."""
@@ -169,33 +184,23 @@ class StudyIntegrals:
             others = weights.reshape(-1, len(self.mu)) / batch.marginals
             own = effects[batch.studies]
             grid, scale = self._likelihood_grid(batch.studies, batch.baselines, batch.log_tilt, own)
-            kernel = np.exp(scale + self._log_kernel(own) - batch.column_scale)
+            kernel = np.exp(scale + self.log_kernel(own) - batch.column_scale)
             joint = grid.transpose(0, 2, 1) @ (batch.baseline_weights.transpose(0, 2, 1) @ others)
             densities[batch.studies] = (joint * kernel).sum(axis=2)
         return densities
 
     def _batches(self) -> Iterator[_Batch]:
-        baseline_axis, effect_axis, counts = self._axes()
+        baseline_axis, effect_axis, counts = self.axes()
         populations = self.coefficients[..., 0].size
         cells = counts.prod(axis=0) + populations * (counts[0] + len(self.mu))
-        if cells.max() > _MAX_CELLS:
-            raise AccuracyError(
-                f"Study {cells.argmax() + 1} is too far from the other studies, or from the prior, "
-                "to be integrated accurately. Check its counts, or analyse log odds ratios with "
-                "meta()."
-            )
-        order = np.argsort(-cells, kind="stable")
-        while len(order):
-            alike = int((cells[order[:2000]] > cells[order[0]] / 2).sum())
-            size = min(alike, max(1, int(_BATCH_CELLS / cells[order[0]])))
-            studies, order = order[:size], order[size:]
+        for studies in batches(cells):
             baseline_count, effect_count = counts[:, studies].max(axis=1).astype(int)
             baselines = baseline_axis[studies].nodes(baseline_count)
             if self.tau > 0:
                 effects, log_weights = effect_axis[studies].nodes(effect_count)
-                log_kernel = self._log_kernel(effects) + log_weights[:, :, None]
+                log_kernel = self.log_kernel(effects) + log_weights[:, :, None]
             else:
-                effects = np.tile(self.mu, (size, 1))
+                effects = np.tile(self.mu, (len(studies), 1))
                 log_kernel = np.where(np.eye(len(self.mu)), 0, -np.inf)
             yield self._batch(studies, *baselines, effects, log_kernel)
 
@@ -226,11 +231,11 @@ class StudyIntegrals:
         grid -= scale
         return _exp(grid), scale.transpose(0, 2, 1)
 
-    def _log_kernel(self, effects: Array) -> Array:
+    def log_kernel(self, effects: Array) -> Array:
         squares: Array = ((effects[:, :, None] - self.mu) / self.tau) ** 2
         return -squares / 2 - float(np.log(self.tau * np.sqrt(2 * np.pi)))
 
-    def _axes(self) -> tuple[Axis, Axis, Array]:
+    def axes(self) -> tuple[Axis, Axis, Array]:
         """Grids that hold and resolve each study's integrand at the extremes of the table."""
         locations, spreads = self.coefficients.shape[:2]
         rows = [locations // 2, locations // 2, 0, -1, 0, -1]

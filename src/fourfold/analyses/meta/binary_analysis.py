@@ -11,9 +11,10 @@ from scipy import special
 from fourfold.analyses import references
 from fourfold.analyses.meta.analysis import Analysis, Frequentist, OwnResults
 from fourfold.analyses.meta.baselines import Baselines
-from fourfold.analyses.meta.binomial import BinomialModel, FreeBaselineModel
+from fourfold.analyses.meta.binomial import BinomialModel
 from fourfold.analyses.meta.binomial_posterior import BinomialPosterior
-from fourfold.analyses.meta.derived import Sinh, from_even_draws
+from fourfold.analyses.meta.conditional import ConditionalModel
+from fourfold.analyses.meta.derived import Sinh, from_even_draws, with_moments
 from fourfold.analyses.meta.fit import Fit, fit_sliced
 from fourfold.analyses.meta.profile import MuPivot, Profile, SeparatedPivot, TauPivot, separation
 from fourfold.analyses.meta.reml import Reml
@@ -61,15 +62,15 @@ class BinaryAnalysis(Analysis):
         return "too few studies have events, or all of them fall in the same arm"
 
     def frequentist(self) -> Frequentist:
-        free = FreeBaselineModel.of(self.model.arms.events, self.model.arms.totals)
-        if side := separation(free.arms):
-            return Frequentist(SeparatedPivot(free.arms, side))
-        if len(free.arms) < 2:
+        model = ConditionalModel.of(self.model.arms.events, self.model.arms.totals)
+        if side := separation(model.arms):
+            return Frequentist(SeparatedPivot(model.arms, side))
+        if len(model.arms) < 2:
             return Frequentist()
         # These wide priors only tell the table where to be accurate.
-        guide = fit_sliced(free, Cauchy(0, 5), InverseGamma(0.5, 0.01), self.anchors, self.level)
+        guide = fit_sliced(model, Cauchy(0, 5), InverseGamma(0.5, 0.01), self.anchors, self.level)
         profile = Profile(guide.surface)
-        mu, tau, df = MuPivot(profile), TauPivot(profile), len(free.arms) - 1
+        mu, tau, df = MuPivot(profile), TauPivot(profile), len(model.arms) - 1
         low, high = mu.interval(0.025)
         se = (high - low) / 2 / float(special.stdtrit(df, 0.975))
         new_study = StudentPivot(mu.value, math.hypot(se, tau.value), df)
@@ -156,9 +157,9 @@ class BinaryAnalysis(Analysis):
             "notes": tuple(notes),
             "method": "The arms were modelled as binomial, with normally distributed log odds "
             f"ratios and no continuity correction. The Bayesian model had {self.baselines.label}. "
-            "The frequentist analysis integrated out each study's baseline and referred the "
-            "likelihood ratio to Student's t. The Bayes factor for the mean has random effects "
-            "under both hypotheses.",
+            "The frequentist analysis conditioned on each study's number of events (the "
+            "hypergeometric-normal model) and referred the profile likelihood ratio to Student's "
+            "t. The Bayes factor for the mean has random effects under both hypotheses.",
             "references": references.CORE,
         }
 
@@ -185,7 +186,13 @@ class BinaryAnalysis(Analysis):
         rates, weights = self._even_rates
         small = float(np.quantile(np.abs(rates[name]), 0.1))
         scale = Sinh(0.0, small) if name == "risk_difference" else Logit()
-        return from_even_draws(rates[name], weights, scale, name, self.level)
+        bulk = from_even_draws(rates[name], weights, scale, name, self.level)
+        return with_moments(bulk, partial(self._rate_moments, name))
+
+    def _rate_moments(self, name: str) -> tuple[float, float]:
+        mu, location, masses = self.details.points()
+        values = self._rates(mu, location)[name]
+        return float(values @ masses), math.sqrt(np.cov(values, aweights=masses, ddof=0))
 
     def _replicate(self, runs: int, rng: np.random.Generator) -> dict[str, Array]:
         """New effects for studies with the same sizes and baselines."""

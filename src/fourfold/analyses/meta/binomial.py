@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from fourfold.analyses.meta.arms import Arms, StudyIntegrals
 from fourfold.analyses.meta.baselines import Baselines
@@ -26,6 +27,8 @@ class BinomialModel(SlicedModel):
     baselines: Baselines
     axes: Axis
     counts: tuple[int, int]
+    for_rates: bool = False
+    """Whether the grid must also hold the remote locations that make up a rare rate's SD."""
 
     @classmethod
     def of(cls, events: Array, totals: Array, baselines: Baselines) -> Self:
@@ -71,6 +74,11 @@ class BinomialModel(SlicedModel):
         *both, log_weights = self.nodes
         log_density = log_mass - log_weights
         mass = np.exp(log_mass - log_sum(log_mass, axis=(0, 1)))
+        if self.for_rates:
+            typical = mass.sum(axis=(1, 2)) @ both[0] / mass.shape[2]
+            inward = -np.sign(typical) * both[0]
+            gain = special.log_expit(inward) - special.log_expit(-abs(typical))
+            log_mass = log_mass + 2 * np.maximum(gain - 1, 0)[:, None, None]
         fields, counts, adequate = [], [], True
         for index, nodes in enumerate(both):
             along = [np.swapaxes(each, 0, index) for each in (log_density, log_mass, mass)]
@@ -100,30 +108,3 @@ class BinomialModel(SlicedModel):
         centre = (means.min() + means.max()) / 2
         core = np.ptp(means) + max(3 * sd, 4 * step)
         return Axis(np.array(low), np.array(high), centre, core), step, held
-
-
-@dataclass(frozen=True)
-class FreeBaselineModel(SlicedModel):
-    """Binomial arms and normal effects, with no assumption about the baselines.
-
-    Each baseline is integrated over a flat measure, which closely approximates conditioning on
-    the study's number of events. The frequentist cells use this likelihood.
-    """
-
-    arms: Arms
-
-    @classmethod
-    def of(cls, events: Array, totals: Array) -> Self:
-        """Leave out the studies whose conditional likelihood is constant."""
-        varied = (events.sum(axis=0) > 0) & (events.sum(axis=0) < totals.sum(axis=0))
-        events, totals = events[:, varied], totals[:, varied]
-        information = events * (1 - events / totals) + 1e-9
-        # Any share gives the same integral; this one leaves baseline and effect uncorrelated.
-        return cls(Arms(events, totals, information[0] / information.sum(axis=0)))
-
-    def rough(self) -> tuple[Array, Array]:
-        return self.arms.rough()[1:]
-
-    def log_mass(self, mu: Array, tau: float) -> Array:
-        flat = np.zeros((1, 1, 4))
-        return StudyIntegrals(self.arms, flat, mu, tau, self.fineness).log_likelihood()

@@ -10,8 +10,9 @@ from scipy import special
 from fourfold.analyses.meta.arms import find_peaks
 from fourfold.analyses.meta.binomial import BinomialModel
 from fourfold.analyses.meta.derived import Sinh
-from fourfold.analyses.meta.fit import Fit, Layer
+from fourfold.analyses.meta.fit import Fit
 from fourfold.analyses.meta.grids import interpolate, log_sum
+from fourfold.analyses.meta.layers import Layer
 from fourfold.analyses.meta.tabulated import MAX_TAU, TabulatedSurface
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
@@ -43,7 +44,7 @@ class _Stratum:
         return np.array([np.interp(shares * row[-1], row, locations) for row in below])
 
     def locations(self, mu: Array, shares: Array) -> Array:
-        nodes, table = self.layer.mu, self.location_quantiles
+        nodes, table = self.layer.points.mu, self.location_quantiles
         row = np.clip(np.searchsorted(nodes, mu) - 1, 0, len(nodes) - 2)
         across = np.clip((mu - nodes[row]) / np.maximum(np.diff(nodes)[row], 1e-300), -1, 2)
         position = np.interp(special.ndtri(shares), _SCORES, np.arange(len(_SCORES)))
@@ -72,9 +73,10 @@ class BinomialPosterior:
                     replace(strata[-1], layer=replace(strata[-1].layer, weight=layer.weight))
                 )
                 continue
-            log_mass, model = surface.model_near(layer.tau).settled(layer.mu, layer.resolved_tau)
+            near = replace(cast(BinomialModel, surface.model_near(layer.tau)), for_rates=True)
+            log_mass, model = near.settled(layer.points.mu, layer.resolved_tau)
             masses = np.exp(log_mass - log_sum(log_mass, axis=(0, 1)))
-            strata.append(_Stratum(layer, cast(BinomialModel, model), masses))
+            strata.append(_Stratum(layer, model, masses))
         return cls(fit, tuple(strata))
 
     def locations(self, mu: Array, layers: Index, shares: Array) -> Array:
@@ -85,6 +87,17 @@ class BinomialPosterior:
             locations[chosen] = self.strata[index].locations(mu[chosen], shares[chosen])
         return locations
 
+    def points(self) -> tuple[Array, Array, Array]:
+        """Pairs of μ and the baselines' location with their masses: a rule for expectations."""
+        parts = []
+        for stratum in self.strata:
+            mu, masses, _ = stratum.layer.points
+            joint = stratum.layer.weight * masses * stratum.masses.sum(axis=1)
+            columns = np.broadcast_arrays(mu, stratum.model.nodes[0][:, None], joint)
+            parts.append(np.reshape(columns, (3, -1)))
+        mu, location, masses = np.concatenate(parts, axis=1)
+        return mu, location, masses
+
     def effects(self) -> list[DensityPosterior]:
         scales = self._effect_scales()
         grids = np.array([scale.natural(_STRETCHED) for scale in scales])
@@ -92,8 +105,8 @@ class BinomialPosterior:
         for stratum in self.strata:
             layer = stratum.layer
             if layer.weight > _NEGLIGIBLE:
-                integrals = stratum.model.integrals(layer.mu, layer.resolved_tau)
-                masses = stratum.masses * layer.masses
+                integrals = stratum.model.integrals(layer.points.mu, layer.resolved_tau)
+                masses = stratum.masses * layer.points.masses
                 densities += layer.weight * integrals.effect_densities(masses, grids)
         return [
             self._posterior(scale, np.log(density + 1e-300))
@@ -104,7 +117,7 @@ class BinomialPosterior:
         """Where each study's effect lies, from its mode at typical hyperparameters."""
         typical = max(self.strata, key=lambda stratum: stratum.layer.weight)
         tau = typical.layer.resolved_tau
-        coefficients = typical.model.integrals(typical.layer.mu, tau).coefficients
+        coefficients = typical.model.integrals(typical.layer.points.mu, tau).coefficients
         place = np.unravel_index(typical.masses.sum(axis=2).argmax(), coefficients.shape[:2])
         mu = self.fit.mu.ppf([0.16, 0.5, 0.84])
         peaks = find_peaks(typical.model.arms, np.tile(coefficients[place], (3, 1)), mu, tau)

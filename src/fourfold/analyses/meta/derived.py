@@ -1,8 +1,9 @@
 """Posteriors of quantities that follow from μ and τ."""
 
 import math
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.polynomial import Chebyshev
@@ -15,6 +16,9 @@ from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, LogDensity
 from fourfold.numerics.integrals import Range, around
 from fourfold.numerics.scales import Scale
+
+Moments = Callable[[], tuple[float | None, float | None]]
+"""Gives a mean and an SD, each ``None`` if it does not exist."""
 
 _SCORES = np.linspace(-4, 4, 321)
 _MISFIT = 5e-5
@@ -95,6 +99,29 @@ def normal_mixture(
 
 def _log_mixture(means: Array, sds: Array, log_heights: Array, values: Array) -> Array:
     return log_sum(log_heights - 0.5 * ((values[..., None] - means) / sds) ** 2, axis=-1)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _WithMoments(DensityPosterior):
+    moments: Moments
+
+    @cached_property
+    def _both(self) -> tuple[float | None, float | None]:
+        return self.moments()
+
+    @cached_property
+    def mean(self) -> float | None:
+        return self._both[0]
+
+    @cached_property
+    def sd(self) -> float | None:
+        return self._both[1]
+
+
+def with_moments(posterior: DensityPosterior, moments: Moments) -> DensityPosterior:
+    """Give a density that misses the farthest tails the mean and SD of the whole."""
+    parts = {each.name: getattr(posterior, each.name) for each in fields(posterior)}
+    return _WithMoments(**parts, moments=moments)
 
 
 def from_even_draws(

@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from fourfold.analyses.meta.grids import gauss_rule, log_sum
+from fourfold.analyses.meta.layers import Layer
 from fourfold.analyses.meta.normal import NormalSurface
 from fourfold.analyses.meta.surface import Sections, Surface
 from fourfold.analyses.meta.tabulated import DROP, UNREACHABLE, SlicedModel, Span, tabulate
@@ -15,7 +17,6 @@ from fourfold.inference.curve import Curve
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import POSITIVE, around, cover_one
-from fourfold.numerics.table import Table
 from fourfold.priors.base import Prior
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
@@ -25,17 +26,14 @@ _LARGEST_DROP = 20_000.0
 _TOLERANCE = 0.01
 
 
-@dataclass(frozen=True)
-class Layer:
-    """The posterior of μ at one τ, and a short rule for averaging over it."""
+class Cloud(NamedTuple):
+    """The points of all the layers, end to end."""
 
-    tau: float
-    weight: float
-    table: Table
+    layer: Index
     mu: Array
+    tau: Array
+    blur: Array
     masses: Array
-    resolved_tau: float
-    """τ, or the least width of a normal kernel that still bridges the gaps in `mu`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,17 +95,19 @@ class Fit:
         count = min(5 + round(25 * sd), 22, len(masses) // 2)
         nodes, weights = gauss_rule(stretched, masses, count)
         taus = (unit * np.sinh(nodes)).tolist()
-        return tuple(self._layer(*pair) for pair in zip(taus, weights.tolist(), strict=True))
+        return tuple(
+            Layer(tau, weight, self.mu_curve_at(tau).posterior(self.mu_prior).table)
+            for tau, weight in zip(taus, weights.tolist(), strict=True)
+        )
 
-    @cached_property
-    def points(self) -> tuple[Array, Array, Array, Array]:
-        """All the layers end to end: μ, τ, resolved τ and posterior mass."""
-        parts = [
-            np.broadcast_arrays(each.mu, each.tau, each.resolved_tau, each.weight * each.masses)
-            for each in self.layers
-        ]
-        mu, tau, resolved, masses = np.concatenate(parts, axis=1)
-        return mu, tau, resolved, masses
+    def cloud(self, blurred: bool = False) -> Cloud:
+        """Points for averaging kernels of width τ or, if `blurred`, of any width."""
+        parts = []
+        for index, layer in enumerate(self.layers):
+            mu, masses, blur = layer.blurred_points if blurred else layer.points
+            parts.append(np.broadcast_arrays(index, mu, layer.tau, blur, layer.weight * masses))
+        layers, *columns = np.concatenate(parts, axis=1)
+        return Cloud(layers.astype(np.intp), *columns)
 
     def mu_quantiles(self, for_tau: Array, for_mu: Array) -> tuple[Array, Index]:
         """Values of μ to go with the quantiles `for_tau` of τ, and the layer that each is from."""
@@ -159,16 +159,6 @@ class Fit:
     def _median_tau(self, mu: float) -> float:
         tau, log_mass = self.tau_given(mu)
         return float(tau[np.searchsorted(np.exp(log_mass).cumsum(), 0.5)])
-
-    def _layer(self, tau: float, weight: float) -> Layer:
-        table = self.mu_curve_at(tau).posterior(self.mu_prior).table
-        kept = table.masses > 1e-9
-        mu, masses = table.nodes[kept], table.masses[kept]
-        sd = math.sqrt(np.cov(mu, aweights=masses, ddof=0))
-        count = round(9 + 4 * min(sd / tau, 10) ** 2)
-        if tau > 0.4 * sd and count < len(mu) / 2:
-            return Layer(tau, weight, table, *gauss_rule(mu, masses, count), tau)
-        return Layer(tau, weight, table, mu, masses / masses.sum(), max(tau, 0.15 * sd))
 
     @cached_property
     def _tau_rule(self) -> tuple[Array, Array, Sections]:

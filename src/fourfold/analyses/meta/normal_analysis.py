@@ -12,7 +12,7 @@ from scipy import special
 from fourfold.analyses import references
 from fourfold.analyses.meta.analysis import Analysis, Frequentist, OwnResults
 from fourfold.analyses.meta.derived import normal_mixture
-from fourfold.analyses.meta.fit import Fit
+from fourfold.analyses.meta.fit import Cloud, Fit
 from fourfold.analyses.meta.moderators import Design, Term, design
 from fourfold.analyses.meta.normal import NormalSections, NormalSurface
 from fourfold.analyses.meta.reml import Reml
@@ -103,21 +103,21 @@ class NormalAnalysis(Analysis):
         )
 
     def shrunken(self) -> list[DensityPosterior]:
-        _, tau, resolved, masses = self.fit.points
+        cloud = self.fit.cloud(blurred=bool(self.design.terms))
         posteriors = []
         for effect, variance, row in zip(*self.estimates(), self.design.matrix, strict=True):
-            predicted, doubt = self._given_points(self._weights(1.0, row))
-            pull = variance / (variance + tau**2)
-            # A true τ too small to bridge the points of μ is widened for the spread alone.
-            sds = np.sqrt(pull * resolved**2 + pull**2 * doubt)
+            predicted, doubt = self._given(cloud, self._weights(1.0, row))
+            pull = variance / (variance + cloud.tau**2)
+            sds = np.sqrt(pull * cloud.tau**2 + pull**2 * doubt)
             means = effect + pull * (predicted - effect)
-            posteriors.append(normal_mixture(means, sds, masses, "effect", self.level))
+            posteriors.append(normal_mixture(means, sds, cloud.masses, "effect", self.level))
         return posteriors
 
     def combination(self, weights: Array, name: str) -> DensityPosterior:
         """The posterior of a weighted sum of μ and the coefficients."""
-        means, variances = self._given_points(weights)
-        return normal_mixture(means, np.sqrt(variances), self.fit.points[3], name, self.level)
+        cloud = self.fit.cloud(blurred=True)
+        means, variances = self._given(cloud, weights)
+        return normal_mixture(means, np.sqrt(variances), cloud.masses, name, self.level)
 
     def subgroup(self, term: Term, level: str) -> tuple[Callable[[], Any], DensityPosterior]:
         """The average effect at one level of a moderator, the others being at their means."""
@@ -180,17 +180,14 @@ class NormalAnalysis(Analysis):
         means: Array = sections.slopes[layers] + sections.slopes_per_mu[layers] * offsets[:, None]
         return means
 
-    @cached_property
-    def _point_slopes(self) -> tuple[Index, Array]:
-        counts = [len(layer.mu) for layer in self.fit.layers]
-        layers = np.repeat(np.arange(len(counts)), counts)
-        return layers, self._slope_means(self.fit.points[0], layers)
-
-    def _given_points(self, weights: Array) -> tuple[Array, Array]:
+    def _given(self, cloud: Cloud, weights: Array) -> tuple[Array, Array]:
         """The mean and variance of a weighted sum at each point of the joint posterior."""
-        layers, slopes = self._point_slopes
-        variances = self._layer_sections.slopes_covariance @ weights[1:] @ weights[1:]
-        return weights[0] * self.fit.points[0] + slopes @ weights[1:], variances[layers]
+        sections, layer, of_slopes = self._layer_sections, cloud.layer, weights[1:]
+        per_mu = (weights[0] + sections.slopes_per_mu @ of_slopes)[layer]
+        at_centre = weights[0] * sections.centre + sections.slopes @ of_slopes
+        variances = sections.slopes_covariance @ of_slopes @ of_slopes
+        means = at_centre[layer] + per_mu * (cloud.mu - sections.centre[layer])
+        return means, variances[layer] + (per_mu * cloud.blur) ** 2
 
     def _draw_coefficients(self, mu: Array, layers: Index, rng: np.random.Generator) -> Array:
         coefficients = self._slope_means(mu, layers)

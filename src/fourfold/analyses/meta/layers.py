@@ -1,0 +1,72 @@
+"""The posterior of μ at one τ, as a few points over which normal kernels can be averaged."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.analyses.meta.grids import Axis, gauss_rule
+from fourfold.numerics.arrays import Array
+from fourfold.numerics.table import Table
+
+_QUARTILES_AND_ENDS = np.array([1e-6, 0.25, 0.5, 0.75, 1 - 1e-6])
+_NARROWEST = 0.15
+"""The least width of a kernel, in SDs of μ."""
+_WIDEST_GAP = 1.35
+"""In kernel widths. Points this far apart leave ripples of 4e-5."""
+
+
+class Points(NamedTuple):
+    """A distribution of μ as a mixture of normals with SD `blur`, which may be zero."""
+
+    mu: Array
+    masses: Array
+    blur: float
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    tau: float
+    weight: float
+    table: Table
+
+    @property
+    def resolved_tau(self) -> float:
+        """The SD of a study's effect about one of `points`."""
+        return math.hypot(self.tau, self.points.blur)
+
+    @cached_property
+    def points(self) -> Points:
+        """Points close enough for a kernel of width τ to bridge."""
+        kept = self.table.masses > 1e-9
+        mu, masses = self.table.nodes[kept], self.table.masses[kept]
+        sd = math.sqrt(np.cov(mu, aweights=masses, ddof=0))
+        count = round(9 + 4 * min(sd / self.tau, 10) ** 2)
+        if self.tau > 0.4 * sd and count < len(mu) / 2:
+            mu, masses = gauss_rule(mu, masses, count)
+            # Heavy tails draw a Gauss rule's points away from the middle.
+            gaps = np.diff(mu)[np.minimum(masses[1:], masses[:-1]) > 0.01]
+            if len(gaps) and gaps.max() < _WIDEST_GAP * self.tau:
+                return Points(mu, masses, 0.0)
+        return self._bins(self.tau)
+
+    @cached_property
+    def blurred_points(self) -> Points:
+        """Points that need no kernel at all."""
+        return self._bins(0.0)
+
+    def _bins(self, kernel: float) -> Points:
+        low, lower, median, upper, high = self.table.ppf(_QUARTILES_AND_ENDS)[:, None]
+        sd = float(upper[0] - lower[0]) / 1.349
+        blur = math.sqrt(max((_NARROWEST * sd) ** 2 - kernel**2, 0))
+        step = min(1.1 * math.hypot(blur, kernel), 0.4 * sd)
+        axis = Axis(low, high, median, np.array([5 * sd]))[0]
+        halves = axis.nodes(2 * int(axis.count(np.array(step))) - 1)[0]
+        masses = np.diff(self.table.cdf(halves[::2]))
+        # Sharpening takes back the variance that the bins and the blur add.
+        added = (blur / np.diff(halves[1::2])) ** 2 + 1 / 12
+        flow = np.pad(added / 2 * np.diff(masses), 1)
+        masses = np.maximum(masses - np.diff(flow), 1e-30)
+        return Points(halves[1::2], masses / masses.sum(), blur)
