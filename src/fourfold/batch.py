@@ -134,7 +134,10 @@ def _block(
     )
 
     def is_size(values: Array) -> np.typing.NDArray[np.bool_]:
-        return (values >= 2) & (values <= 1e15) & (values == np.floor(values))
+        whole: np.typing.NDArray[np.bool_] = (
+            (values >= 2) & (values <= 1e15) & (values == np.floor(values))
+        )
+        return whole
 
     single = is_size(n) & np.isnan(n1) & np.isnan(n2)
     valid = (single | (is_size(n1) & is_size(n2) & np.isnan(n))) & (np.abs(t) < reported.LARGEST_T)

@@ -3,8 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,8 @@ MISSING = "missing value"
 _MOST_LISTED = 12
 
 
-class Factor(NamedTuple):
+@dataclass(frozen=True)
+class Factor:
     """Each row's level as an index into ``labels``, or −1 where it is missing."""
 
     codes: Index
@@ -58,7 +60,7 @@ def numbers(values: Any, name: str) -> Array:
     if isinstance(values, str):
         raise InputError(f"{name} is the text {values!r:.40}. If that names a column, give data=.")
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -78,6 +80,14 @@ def numbers(values: Any, name: str) -> Array:
             "analysed: correct it, or make it missing (NaN)."
         )
     return array
+
+
+def dimensions(values: Any) -> int:
+    """As ``np.ndim``, but rows of unequal length count as a table."""
+    try:
+        return int(np.ndim(values))
+    except ValueError:
+        return 2
 
 
 def factor(values: Any, name: str) -> Factor:

@@ -67,4 +67,5 @@ def student_curve(estimate: float, se: float, df: float = math.inf) -> Curve:
 
 def _log_likelihood(estimate: float, se: float, df: float, location: Array) -> Array:
     squares = ((location - estimate) / se) ** 2
-    return -0.5 * squares if math.isinf(df) else -0.5 * (df + 1) * np.log1p(squares / df)
+    logs: Array = -0.5 * squares if math.isinf(df) else -0.5 * (df + 1) * np.log1p(squares / df)
+    return logs

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses import references
-from fourfold.analyses.columns import column, factor, left_out, listed, name_of
+from fourfold.analyses.columns import column, dimensions, factor, left_out, listed, name_of
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.check import Predictive
@@ -47,7 +47,7 @@ def proportion(
     """
     null = checked_number("null", null, (0, 1))
     given = column(data, successes) if isinstance(successes, str) else successes
-    if np.ndim(given) == 0:
+    if dimensions(given) == 0:
         trials = checked_count("n", n, least=1)
         count = checked_count("successes", given)
         if count > trials:
@@ -99,7 +99,8 @@ def _log_likelihood(successes: int, trials: int, chance: Array) -> Array:
     near = np.abs(above) < 0.5 * min(peak, rest)
     log_yes = np.where(near, np.log1p(above / peak), np.log(chance / peak))
     log_no = np.where(near, np.log1p(-above / rest), np.log1p(-chance) - math.log1p(-peak))
-    return successes * log_yes + failures * log_no
+    logs: Array = successes * log_yes + failures * log_no
+    return logs
 
 
 def _from_outcomes(
@@ -168,7 +169,8 @@ def _replicate(
 
 
 def _total(values: Array) -> Array:
-    return values.sum(axis=-1)  # type: ignore[no-any-return]
+    successes: Array = values.sum(axis=-1)
+    return successes
 
 
 def _switches(values: Array) -> Array:

@@ -65,7 +65,7 @@ def aligned(*columns: tuple[Any, str]) -> list[Array]:
     given = [values for values, _ in columns]
     names = [name_of(values, name) for values, name in columns]
     if all(hasattr(values, "reindex") for values in given):
-        given = _by_label(given, names)
+        given = by_label(given, names)
     arrays = [numbers(values, name) for values, name in zip(given, names, strict=True)]
     for array, name in zip(arrays, names, strict=True):
         if len(array) != len(arrays[0]):
@@ -127,7 +127,7 @@ def two_levels(
     return outcome, Factor(codes, tuple(groups.labels[code] for code in chosen)), unused
 
 
-def _by_label(series: list[Any], names: list[str]) -> list[Any]:
+def by_label(series: list[Any], names: list[str]) -> list[Any]:
     index = series[0].index
     if all(values.index.equals(index) for values in series):
         return series

@@ -27,11 +27,12 @@ def class_bounds(variations: Variations) -> dict[str, float]:
     origin = variations.origin
     best, highest = best_value(variations)
     distance = max(abs(best - origin), 1e-3 * float(np.ptp(variations.landmarks)))
-    log_widths = math.log(distance) + np.linspace(-5, 3, 9)
+    log_widths = np.linspace(-5, 3, 9)
 
     def two_points(log_width: Array) -> Array:
-        points = origin + np.multiply.outer([-1, 1], np.exp(log_width))
-        return np.logaddexp(*variations.log_ratio(points)) - math.log(2)  # type: ignore[no-any-return]
+        points = origin + np.multiply.outer([-distance, distance], np.exp(log_width))
+        logs: Array = np.logaddexp(*variations.log_ratio(points)) - math.log(2)
+        return logs
 
     def widest(shape: Prior) -> float:
         def log_bf10(log_width: Array) -> Array:
@@ -44,8 +45,8 @@ def class_bounds(variations: Variations) -> dict[str, float]:
     found = {
         "any": highest,
         "symmetric": _maximum(two_points, log_widths, 8)[1] if whole_line else highest,
-        "unimodal symmetric": widest(Beta(1, 1, origin - 1, origin + 1)),
-        "normal": widest(Normal(origin, 1)),
+        "unimodal symmetric": widest(Beta(1, 1, origin - distance, origin + distance)),
+        "normal": widest(Normal(origin, distance)),
     }
     return {name: max(bound, 0.0) for name, bound in found.items()}
 

@@ -10,6 +10,7 @@ from fourfold.inference.options import Stopping
 from fourfold.inference.posterior import Posterior
 from fourfold.priors.adapters import as_prior
 from fourfold.priors.base import Prior
+from fourfold.priors.code import code_of
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -83,6 +84,8 @@ def _spelled(value: Any) -> str:
         return f"{{{', '.join(f'{name!r}: {_spelled(entry)}' for name, entry in value.items())}}}"
     if isinstance(value, Posterior):
         return f"<earlier posterior of {value.name}>"
-    if isinstance(value, Prior | Stopping):
-        return f"<{value.label}>"
+    if isinstance(value, Prior):
+        return code_of(value)
+    if isinstance(value, Stopping):
+        return f"ff.stop.{value.code}"
     return repr(value.item() if hasattr(value, "item") else value)

@@ -25,16 +25,19 @@ _QUANTILES_KEPT = 200
 
 
 def _sd(values: Array) -> Array:
-    return values.std(axis=-1, ddof=min(1, values.shape[-1] - 1))  # type: ignore[no-any-return]
+    sds: Array = values.std(axis=-1, ddof=min(1, values.shape[-1] - 1))
+    return sds
 
 
 def _scores(values: Array) -> Array:
     deviations = values - values.mean(axis=-1, keepdims=True)
-    return deviations / np.maximum(_sd(values), 1e-300)[..., None]  # type: ignore[no-any-return]
+    scores: Array = deviations / np.maximum(_sd(values), 1e-300)[..., None]
+    return scores
 
 
 def _mean(values: Array) -> Array:
-    return values.mean(axis=-1)  # type: ignore[no-any-return]
+    means: Array = values.mean(axis=-1)
+    return means
 
 
 def _skew(values: Array) -> Array:
@@ -43,7 +46,8 @@ def _skew(values: Array) -> Array:
 
 
 def _farthest(values: Array) -> Array:
-    return np.abs(_scores(values)).max(axis=-1)  # type: ignore[no-any-return]
+    largest: Array = np.abs(_scores(values)).max(axis=-1)
+    return largest
 
 
 SHAPE: Mapping[str, Statistic] = {
@@ -93,8 +97,11 @@ class Check(View):
 
     @property
     def misfits(self) -> tuple[Discrepancy, ...]:
-        """The statistics that the model reproduces less than once in a hundred times."""
-        limit = max(SURPRISING, 2.5 / (self.runs + 1))
+        """The statistics that the model reproduces less than once in a hundred times.
+
+        With more than two groups the limit is lowered, so that false alarms do not pile up.
+        """
+        limit = max(SURPRISING / max(1, len(self.bands) / 2), 2.5 / (self.runs + 1))
         return tuple(found for found in self.discrepancies if found.p < limit)
 
     @property

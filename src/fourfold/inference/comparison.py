@@ -157,7 +157,8 @@ def _hypothesis(
 def _region(parameter: Parameter, name: str, region: tuple[float, float] | Outside) -> Prior:
     prior = None if parameter.settings.vague else parameter.prior or parameter.default_theory
     if prior is None:
-        other = f", or compare on r[{parameter.shares.name!r}]" if parameter.shares else ""
+        shares = parameter.shares
+        other = f", or compare on r[{shares.name!r}]" if shares and shares.curve else ""
         raise InputError(
             f"Hypothesis {name!r} is a region, which needs a proper prior on {parameter.name} to "
             f"say what it predicts. Give the analysis prior={{{parameter.name!r}: ...}}{other}."

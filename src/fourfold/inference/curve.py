@@ -43,15 +43,20 @@ class Curve:
 
     def log_marginal(self, prior: Prior) -> Integral:
         """The log of the likelihood averaged over a prior."""
-        found = integrate(partial(self._log_product, prior), *self._layout(prior))
+        found = self._integral(prior)
         return Integral(found.log, found.error + self.error)
 
-    def log_bayes_factor(self, prior: Prior, null: float) -> Integral:
+    def log_bayes_factor(
+        self, prior: Prior, null: float, posterior: DensityPosterior | None = None
+    ) -> Integral:
+        """``posterior`` is the one under this prior, if at hand: it holds the same integral."""
         if self.cauchy and null == 0 and (form := cauchy_form(prior)):
             log_bf10 = float(self.cauchy(*form))
             return Integral(log_bf10, 2 * self.error + 32 * EPSILON * abs(log_bf10))
-        marginal, at_null = self.log_marginal(prior), self.log_point(null)
-        return Integral(marginal.log - at_null, marginal.error + 32 * EPSILON * abs(at_null))
+        marginal = posterior.table.total if posterior else self._integral(prior)
+        at_null = self.log_point(null)
+        error = marginal.error + self.error + 32 * EPSILON * abs(at_null)
+        return Integral(marginal.log - at_null, error)
 
     def posterior(
         self, prior: Prior | None, name: str = "", level: float = 0.95
@@ -62,6 +67,9 @@ class Curve:
         else:
             parts = partial(self._log_product, prior), *self._layout(prior)
         return DensityPosterior(*parts, self.scale, name=name, level=level)
+
+    def _integral(self, prior: Prior) -> Integral:
+        return integrate(partial(self._log_product, prior), *self._layout(prior))
 
     def _log_product(self, prior: Prior, working: Array) -> Array:
         return self.log_likelihood(working) + log_density_on(prior, self.scale, working)

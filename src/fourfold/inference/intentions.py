@@ -58,6 +58,10 @@ class UntilCount(Stopping):
     def label(self) -> str:
         return f"stopping at a fixed number of {'successes' if self.on_success else 'failures'}"
 
+    @property
+    def code(self) -> str:
+        return "successes()" if self.on_success else "failures()"
+
     def adapt(self, pivot: Pivot, null: float, sizes: tuple[int, ...]) -> Pivot | None:
         if not isinstance(pivot, BinomialPivot):
             return None
@@ -76,15 +80,21 @@ class Duration(Stopping):
     def label(self) -> str:
         return f"stopping after a fixed time, expecting n = {self.expected_n:g}"
 
+    @property
+    def code(self) -> str:
+        return f"duration({self.expected_n})"
+
     def adapt(self, pivot: Pivot, null: float, sizes: tuple[int, ...]) -> Pivot | None:
         if isinstance(pivot, BinomialPivot):
-            at_size, least = partial(_binomial_tails, pivot), 1
+            at_size, least, stride = partial(_binomial_tails, pivot), 1, 1
         elif isinstance(pivot, StudentPivot | StandardisedPivot):
             at_size, least = partial(_t_tails, pivot, sizes), len(sizes) + 1
+            # A t's tails are smooth in N, so a few terms for each SD of N give the whole sum.
+            stride = max(int(math.sqrt(self.expected_n) / 8), 1)
         else:
             return None
         return Resampled(
-            pivot, partial(_poisson_average, at_size, self.expected_n * len(sizes), least)
+            pivot, partial(_poisson_average, at_size, self.expected_n * len(sizes), least, stride)
         )
 
 
@@ -107,13 +117,14 @@ def _poisson_average(
     at_size: Callable[[Array, float], tuple[Array, Array]],
     expected: float,
     least: int,
+    stride: int,
     value: float,
 ) -> tuple[float, float]:
     """Tails averaged over N, given that N is enough to compute the statistic."""
     reach = 9 * math.sqrt(expected) + 20
     # A remote tail is reached most easily with a small N, however unlikely that N is.
     for start in dict.fromkeys([max(math.floor(expected - reach), least), least]):
-        sizes = np.arange(start, math.ceil(expected + reach) + least, dtype=float)
+        sizes = np.arange(start, math.ceil(expected + reach) + least, stride, dtype=float)
         log_weights = special.log_softmax(sizes * math.log(expected) - special.gammaln(sizes + 1))
         at_most, at_least = special.logsumexp(at_size(sizes, value) + log_weights, axis=1)
         if min(at_most, at_least) > -25:

@@ -34,6 +34,10 @@ class Looks(Stopping):
         shown = ", ".join(map(str, self.sizes))
         return f"looks at n = {shown} ({self.boundary} boundary, alpha {self.alpha:g})"
 
+    @property
+    def code(self) -> str:
+        return f"looks({list(self.sizes)}, {self.boundary!r}, {self.alpha})"
+
     def false_alarm_rate(self, alpha: float = 0.05) -> float:
         """How often a true null is rejected if every look is tested at ``alpha``, unadjusted."""
         z = -float(special.ndtri(checked_number("alpha", alpha, (0, 1)) / 2))

@@ -44,6 +44,11 @@ class Stopping(ABC):
     @abstractmethod
     def label(self) -> str: ...
 
+    @property
+    @abstractmethod
+    def code(self) -> str:
+        """The call in ``fourfold.stop`` that makes it."""
+
     @abstractmethod
     def adapt(self, pivot: Pivot, null: float, sizes: tuple[int, ...]) -> Pivot | None:
         """The pivot under this intention, or ``None`` if the intention does not apply to it."""

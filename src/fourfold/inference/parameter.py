@@ -12,7 +12,7 @@ from fourfold.inference.curve import Curve
 from fourfold.inference.multiplicity import OneOfMany, log_any
 from fourfold.inference.options import Settings
 from fourfold.inference.pivots import Pivot, log_p_value
-from fourfold.inference.posterior import Posterior
+from fourfold.inference.posterior import DensityPosterior, Posterior
 from fourfold.inference.rope import Rope
 from fourfold.priors.base import Prior, spell_number
 from fourfold.priors.derived import Truncated
@@ -143,16 +143,17 @@ class Parameter:
             return self.shares.evidence if self.shares else None
         if self.curve is None or self.null is None:
             return None
-        found = self.curve.log_bayes_factor(self.alternative, self.null)
+        own = self._from_curve if self.alternative is self.prior and not self.curve.cauchy else None
+        found = self.curve.log_bayes_factor(self.alternative, self.null, own)
         return Evidence(found.log, found.error, self.settings.prior_prob_null)
 
     @cached_property
     def posterior(self) -> Posterior | None:
-        if self.posterior_from:
-            return self.posterior_from()
-        if self.curve is None:
-            return None
-        return self.curve.posterior(self.prior, self.name, self.settings.level)
+        return self.posterior_from() if self.posterior_from else self._from_curve
+
+    @cached_property
+    def _from_curve(self) -> DensityPosterior | None:
+        return self.curve and self.curve.posterior(self.prior, self.name, self.settings.level)
 
     @cached_property
     def rope(self) -> Rope | None:

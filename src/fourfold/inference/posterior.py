@@ -160,7 +160,11 @@ class DensityPosterior(Posterior):
         if up_to - below > _SMALL_PROBABILITY:
             return float(up_to - below)
         # A small probability would lose its digits in the subtraction.
-        part = integrate(self.log_density, self.landmarks, within)
+        try:
+            part = integrate(self.log_density, self.landmarks, within)
+        except AccuracyError:
+            # The range is so remote that rounding swamps the density there.
+            return max(float(up_to - below), 0.0)
         return math.exp(part.log - self.table.total.log)
 
     def _moment(self, centre: float, order: int) -> float | None:
@@ -177,7 +181,8 @@ class DensityPosterior(Posterior):
     def _heavy_tailed_moment(self, centre: float, order: int) -> float | None:
         def log_term(working: Array) -> Array:
             distance = np.abs(self.scale.natural(working) - centre)
-            return self.log_density(working) + order * np.log(distance)
+            logs: Array = self.log_density(working) + order * np.log(distance)
+            return logs
 
         middle = float(self.scale.working(centre))
         sides = (self.support[0], middle), (middle, self.support[1])

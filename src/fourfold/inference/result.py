@@ -44,6 +44,8 @@ class Result:
     details: tuple[str, ...] = ()
     """A line or two that describe the data."""
     notes: tuple[str, ...] = ()
+    reported: tuple[str, ...] = ()
+    """Parameters that ``text()`` reports beside the main one."""
     method: str = ""
     """The model and the test, in sentences fit for a manuscript."""
     references: tuple[str, ...] = ()
@@ -196,11 +198,11 @@ class Result:
 
         return plot(self, kind, **options)
 
-    def report(self, path: str | PathLike[str]) -> None:
+    def report(self, path: str | PathLike[str], title: str | None = None) -> None:
         """Write one self-contained HTML page."""
         from fourfold.reporting import report
 
-        report(self, path)
+        report(self, path, title=title)
 
     def __repr__(self) -> str:
         return self.summary()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from fourfold.errors import InputError
+from fourfold.errors import AccuracyError, InputError
 from fourfold.inference.bounds import best_value, class_bounds
 from fourfold.inference.cells import Evidence, Interval
 from fourfold.inference.parameter import Parameter
@@ -200,6 +200,9 @@ class Sensitivity(View):
         else:
             posterior = self.variations.curve.posterior(prior, parameter.name, settings.level)
         evidence = Evidence(log_bf10, 0.0, settings.prior_prob_null)
-        return {"change": change, "value": value, "prior": prior.label} | summary_row(
-            evidence, posterior
-        )
+        try:
+            summary = summary_row(evidence, posterior)
+        except AccuracyError:
+            # A widened prior can pile the posterior against a bound, closer than floats resolve.
+            summary = summary_row(evidence, None)
+        return {"change": change, "value": value, "prior": prior.label} | summary

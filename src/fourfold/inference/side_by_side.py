@@ -46,7 +46,8 @@ def side_by_side(parameter: Parameter, intentions: Mapping[str, Any]) -> Intenti
         )
     varied = {}
     for name, given in intentions.items():
-        stated = {"stopping": given} if given is None or isinstance(given, Stopping) else given
+        alone = given is None or isinstance(given, Stopping)
+        stated: Mapping[str, Any] = {"stopping": given} if alone else given
         if not isinstance(stated, Mapping) or set(stated) - {"stopping", "other_tests"}:
             raise InputError(
                 f"Intention {name!r} must be None, something from fourfold.stop, or a dict of "

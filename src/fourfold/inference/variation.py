@@ -101,7 +101,8 @@ class Variations:
         logs = np.full(len(working), -np.inf)
         with np.errstate(all="ignore"):
             logs[finite] = evaluate_smooth(self.curve.log_likelihood, working[finite])
-        return logs.reshape(linked.shape) - self._at_null
+        logs -= self._at_null
+        return logs.reshape(linked.shape)
 
     def anchor(self, prior: Prior) -> float:
         """The point about which a prior is stretched: the null if it starts there."""
@@ -144,7 +145,8 @@ class Variations:
             factor = factors[row, None]
             return linked.logpdf(anchor + (x - anchor) / factor) - np.log(factor)
 
-        own = anchor + np.multiply.outer(factors, linked.landmarks - anchor)
+        points = np.union1d(linked.landmarks, [e for e in linked.support if math.isfinite(e)])
+        own = anchor + np.multiply.outer(factors, points - anchor)
         shared = np.broadcast_to(self.landmarks, (len(factors), len(self.landmarks)))
         logs, _ = integrate_rows(
             lambda x, row: log_prior(x, row) + self.log_ratio(x),

@@ -50,11 +50,11 @@ class View(ABC):
 
         return plot(self, kind, **options)
 
-    def report(self, path: str | PathLike[str]) -> None:
+    def report(self, path: str | PathLike[str], title: str | None = None) -> None:
         """Write one self-contained HTML page."""
         from fourfold.reporting import report
 
-        report(self, path)
+        report(self, path, title=title)
 
     def __repr__(self) -> str:
         from fourfold.present.terminal import view_text

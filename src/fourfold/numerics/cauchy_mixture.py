@@ -69,13 +69,15 @@ def _sum(
     log_terms *= -power
     log_fit = power * np.log1p(explained)
     if rank == 1 and sign is None:
-        return log_fit + np.log(weights @ (np.exp(log_terms) * np.sqrt(shrinkage)))
+        log_bf10: Array = log_fit + np.log(weights @ (np.exp(log_terms) * np.sqrt(shrinkage)))
+        return log_bf10
     log_terms += 0.5 * rank * np.log(shrinkage)
     if sign is not None:
         t = np.sqrt((df + 1) * explained * g / (g + 1 + explained))
         log_terms += log_t_cdf(sign * t, df + 1) + math.log(2)
     top = log_terms.max(axis=0)
-    return log_fit + top + np.log(weights @ np.exp(log_terms - top))  # type: ignore[no-any-return]
+    log_bf10 = log_fit + top + np.log(weights @ np.exp(log_terms - top))
+    return log_bf10
 
 
 def _rule(reach: float, rank: int) -> tuple[Array, Array]:

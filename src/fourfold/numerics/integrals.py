@@ -29,7 +29,10 @@ def around(centre: float | Array, width: float | Array, df: float = math.inf) ->
     A poor guess costs time, not accuracy, so long as the centre is on the peak's slopes.
     """
     skip = 2 if df > 80 else 1 if df > 20 else 0
-    return np.asarray(centre)[..., None] + np.multiply.outer(width, _STEPS[skip : 11 - skip])
+    landmarks: Array = np.asarray(centre)[..., None] + np.multiply.outer(
+        width, _STEPS[skip : 11 - skip]
+    )
+    return landmarks
 
 
 def intersect(first: Range, second: Range) -> Range:

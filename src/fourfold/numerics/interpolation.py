@@ -38,7 +38,8 @@ def evaluate_smooth(function: LogDensity, points: Array) -> Array:
 def _probes(points: Array) -> Array:
     if len(points) <= 3 * _ORDER:
         return points
-    return points[0] + (points[-1] - points[0]) * (_NODES + 1) / 2  # type: ignore[no-any-return]
+    nodes: Array = points[0] + (points[-1] - points[0]) * (_NODES + 1) / 2
+    return nodes
 
 
 def _interpolated(known: Array, points: Array) -> Array | None:
@@ -47,4 +48,7 @@ def _interpolated(known: Array, points: Array) -> Array | None:
     series = _TO_SERIES @ known
     if np.abs(series[-3:]).max() > _TOLERANCE * max(1, 1e-5 * np.abs(known).min()):
         return None
-    return chebyshev.chebval(2 * (points - points[0]) / (points[-1] - points[0]) - 1, series)
+    values: Array = chebyshev.chebval(
+        2 * (points - points[0]) / (points[-1] - points[0]) - 1, series
+    )
+    return values

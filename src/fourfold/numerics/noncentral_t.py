@@ -27,7 +27,8 @@ def log_tilt(shift: Array, power: float) -> Array:
     # ½ log(2·share), written so that it survives the underflow of the share.
     log_width = -angle - 0.5 * np.log1p(0.5 * growth)
     tilt: Array = power * (angle - 0.5 * growth) + log_width
-    return tilt + chebyshev.chebval(2 * share - 1, series)  # type: ignore[no-any-return]
+    corrected: Array = tilt + chebyshev.chebval(2 * share - 1, series)
+    return corrected
 
 
 def peak_angle(shift: Array, power: float) -> Array:
@@ -69,8 +70,10 @@ def _laplace_residual(power: float) -> Array:
         log_step = z * np.sqrt(share / power)
         grown = np.expm1(log_step)
         log_heights = power * (log_step - grown - (1 / share - 1) * grown * grown / 2)
-        return np.log(np.exp(log_heights).sum(axis=1))  # type: ignore[no-any-return]
+        logs: Array = np.log(np.exp(log_heights).sum(axis=1))
+        return logs
 
-    series = chebyshev.chebinterpolate(residual, degree)
+    nodes = chebyshev.chebpts1(degree + 1)
+    series = np.linalg.solve(chebyshev.chebvander(nodes, degree), residual(nodes))
     series[0] -= chebyshev.chebval(0.0, series)
     return np.asarray(chebyshev.chebtrim(series, 2e-12), dtype=float)

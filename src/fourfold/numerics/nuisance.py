@@ -15,10 +15,10 @@ from fourfold.numerics.arrays import Array, LogDensity
 
 ERROR = 2e-8
 """A bound on the error of each log integral."""
+MOST_NODES = 2**20
 
 _NEGLIGIBLE_END = 3e-9
 _RESOLVED = 6e-4
-_MOST_NODES = 2**20
 
 
 class Grid(NamedTuple):
@@ -29,7 +29,13 @@ class Grid(NamedTuple):
     log_integral: Array
 
 
-def settle(log_density: LogDensity, low: float | Array, high: float | Array, step: float) -> Grid:
+def settle(
+    log_density: LogDensity,
+    low: float | Array,
+    high: float | Array,
+    step: float,
+    most: int = MOST_NODES,
+) -> Grid:
     """Integrate along the last axis, widening and refining the grid until every row holds.
 
     ``low`` and ``high`` are numbers, or one value for each row, and should enclose every peak.
@@ -38,7 +44,7 @@ def settle(log_density: LogDensity, low: float | Array, high: float | Array, ste
     while True:
         span = np.subtract(high, low)
         count = max(math.ceil(span.max() / step), 8) + 1
-        if count > _MOST_NODES:
+        if count > most:
             raise AccuracyError("A nuisance parameter could not be integrated out.")
         fractions, probes = _rule(count)
         nodes = np.asarray(low)[..., None] + span[..., None] * fractions

@@ -50,7 +50,7 @@ class Panels(NamedTuple):
     log_error: Array
 
     def select(self, which: Index | np.typing.NDArray[np.bool_]) -> "Panels":
-        return Panels(*(column[which] for column in self))  # type: ignore[arg-type]
+        return Panels._make(column[which] for column in self)
 
 
 class Covering(NamedTuple):
@@ -77,8 +77,8 @@ def cover(log_density: RowLogDensity, edges: Array, support: tuple[float, float]
             tails.observe(panels)
             if kept is not None:
                 for index in np.flatnonzero(panels.high - panels.low <= _smallest_width(panels)):
-                    _close_pole(panels, index)
-                panels = Panels(*map(np.concatenate, zip(kept, panels, strict=True)))
+                    _close_pole(panels, int(index))
+                panels = Panels._make(map(np.concatenate, zip(kept, panels, strict=True)))
             log_total = np.full(len(edges), -np.inf)
             np.logaddexp.at(log_total, panels.row, panels.log_mass)
             rough = _needs_splitting(panels, log_total)
@@ -105,7 +105,7 @@ def cover(log_density: RowLogDensity, edges: Array, support: tuple[float, float]
 def _nodes(low: Array, high: Array) -> Array:
     """The rule's nodes, with the two ends moved just inside, to the near side of any jump."""
     width = high - low
-    nodes = low[:, None] + width[:, None] * FRACTIONS
+    nodes: Array = low[:, None] + width[:, None] * FRACTIONS
     nodes[:, 0] += np.minimum(1e-11 * width + 2e-15 * np.abs(low), 0.005 * width)
     nodes[:, -1] = high - np.minimum(1e-11 * width + 2e-15 * np.abs(high), 0.005 * width)
     return nodes

@@ -41,10 +41,12 @@ class Linear(Scale):
     unit: float = 1.0
 
     def working(self, natural: ArrayLike) -> Array:
-        return (np.asarray(natural, dtype=float) - self.origin) / self.unit
+        working: Array = (np.asarray(natural, dtype=float) - self.origin) / self.unit
+        return working
 
     def natural(self, working: ArrayLike) -> Array:
-        return np.asarray(working, dtype=float) * self.unit + self.origin
+        natural: Array = np.asarray(working, dtype=float) * self.unit + self.origin
+        return natural
 
     def log_slope(self, working: Array) -> float:
         return math.log(self.unit)
@@ -56,11 +58,13 @@ class Log(Scale):
 
     def working(self, natural: ArrayLike) -> Array:
         with np.errstate(divide="ignore"):
-            return np.log(np.maximum(np.asarray(natural, dtype=float), 0))
+            working: Array = np.log(np.maximum(np.asarray(natural, dtype=float), 0))
+            return working
 
     def natural(self, working: ArrayLike) -> Array:
         with np.errstate(over="ignore"):
-            return np.exp(np.asarray(working, dtype=float))
+            natural: Array = np.exp(np.asarray(working, dtype=float))
+            return natural
 
     def log_slope(self, working: Array) -> Array:
         return working
@@ -78,7 +82,10 @@ class Logit(Scale):
         return np.asarray(special.logit(np.clip(share, 0, 1)))
 
     def natural(self, working: ArrayLike) -> Array:
-        return self.low + (self.high - self.low) * special.expit(np.asarray(working, dtype=float))
+        natural: Array = self.low + (self.high - self.low) * special.expit(
+            np.asarray(working, dtype=float)
+        )
+        return natural
 
     def log_slope(self, working: Array) -> Array:
         width = math.log(self.high - self.low)

@@ -43,7 +43,8 @@ class Table:
     @property
     def nodes(self) -> Array:
         """The points whose probabilities are ``masses``: a rule for expectations."""
-        return self.low[:, None] + self.width[:, None] * FRACTIONS
+        nodes: Array = self.low[:, None] + self.width[:, None] * FRACTIONS
+        return nodes
 
     def cdf(self, x: Array) -> Array:
         panel = np.maximum(np.searchsorted(self.low, x, side="right") - 1, 0)
@@ -65,7 +66,8 @@ class Table:
             excess = _horner_rows(self._integrals, panel, local) - wanted
             slope = _horner_rows(self._powers, panel, local) * self.width[panel] / 2
             local = np.clip(local - excess / np.maximum(slope, 1e-300), left, right)
-        return self.low[panel] + self.width[panel] * (local + 1) / 2
+        quantiles: Array = self.low[panel] + self.width[panel] * (local + 1) / 2
+        return quantiles
 
     @property
     def mode(self) -> float:

@@ -165,7 +165,7 @@ def _entry(name: str, row: Mapping[str, Any]) -> str:
         return numbers.plain(value)
     if name in ("log_bf10", "log_evidence"):
         return numbers.from_log(float(value))
-    if name in ("p", "log_p"):
+    if name in ("p", "log_p") or name.startswith("p_"):
         return numbers.p_value(float(value)) if name == "log_p" else _p_from(float(value))
     if "prob" in name or name == "rope_mass":
         return numbers.probability(float(value))
@@ -195,7 +195,8 @@ def _evidence(parameter: Parameter, labels: bool) -> list[str]:
     if evidence is None:
         return _absent(parameter, "evidence")
     lines = [
-        f"BF10 = {numbers.from_log(evidence.log_bf10)}, BF01 = {numbers.from_log(-evidence.log_bf10)}",
+        f"BF10 = {numbers.from_log(evidence.log_bf10)}, "
+        f"BF01 = {numbers.from_log(-evidence.log_bf10)}",
         f"{numbers.equals('P(H0|data)', numbers.probability(evidence.prob_null))}, "
         f"from P(H0) = {evidence.prior_prob_null:.10g}",
     ]

@@ -58,7 +58,8 @@ def table_html(rows: Sequence[Row]) -> str:
 
 
 def _cell(tag: str, html: str, right: bool = False) -> str:
-    return f'<{tag} style="text-align:{"right" if right else "left"};vertical-align:top">{html}</{tag}>'
+    side = "right" if right else "left"
+    return f'<{tag} style="text-align:{side};vertical-align:top">{html}</{tag}>'
 
 
 def _heading(text: str) -> str:

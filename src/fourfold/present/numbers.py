@@ -86,10 +86,10 @@ def level(share: float) -> str:
     return f"{100 * share:.10g}%"
 
 
-def statistic(test: Test) -> str | None:
-    """The statistic with its degrees of freedom, as in t(58) = 2.32."""
+def statistic(test: Test) -> str:
+    """The statistic with its degrees of freedom, as in t(58) = 2.32, or else the test's name."""
     if test.statistic is None:
-        return None
+        return test.symbol
     dfs = () if test.df is None else test.df if isinstance(test.df, tuple) else (test.df,)
     shown = ", ".join(f"{df:.0f}" if float(df).is_integer() else f"{df:.1f}" for df in dfs)
     exact = isinstance(test.statistic, int) or abs(test.statistic) >= 1e5

@@ -25,19 +25,22 @@ _CLASSES = {
 
 def results_paragraph(result: Result, name: str | None = None, labels: bool = False) -> str:
     shown = result.main if name is None else result[name]
-    sentences = [f"The data were as follows: {'; '.join(d.rstrip('.') for d in result.details)}."]
-    sentences = sentences if result.details else []
-    if result.left_out:
-        sentences.append(str(layout.dropped(result)))
-    sentences += [
+    described = "; ".join(detail.rstrip(".") for detail in result.details)
+    sentences = [
+        described and f"The data were as follows: {described}.",
+        layout.dropped(result),
         estimates_sentence(shown, shown.label),
         _test_sentence(shown),
         evidence_sentence(shown, labels),
         rope_sentence(shown),
     ]
     for other in result.parameters:
-        if other is not shown and (other is shown.shares or other.rope):
-            sentences += [estimates_sentence(other, other.name), rope_sentence(other)]
+        reported = name is None and other.name in result.reported
+        if other is not shown and (reported or other is shown.shares or other.rope):
+            sentences.append(estimates_sentence(other, other.name))
+            if reported and other.tested is not shown.tested:
+                sentences += [_test_sentence(other), evidence_sentence(other, labels)]
+            sentences.append(rope_sentence(other))
     stated = [said for said in layout.assumptions(shown) if not said.startswith("H0")]
     return " ".join(
         map(numbers.plain, filter(None, sentences + stated + layout.notes(result, shown)))

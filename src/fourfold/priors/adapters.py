@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from fourfold.priors.base import Prior, spell, spell_number
 from fourfold.priors.derived import Mixture, Truncated
 
 _MOST_MASS_OUTSIDE = 1e-3
+_SLIVER = 2.0**-28
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,8 @@ class Foreign(Prior):
     points: Array
     log_total: float = 0.0
     quantile: Callable[[Array], ArrayLike] | None = None
+    source: str | None = None
+    """The code that made it, if that is known."""
 
     @property
     def label(self) -> str:
@@ -39,14 +43,36 @@ class Foreign(Prior):
 
     @property
     def landmarks(self) -> Array:
-        return self.points
+        return np.append(self.points, [edge for _, edge, _ in self._blunted_poles])
+
+    @cached_property
+    def _blunted_poles(self) -> list[tuple[float, float, float]]:
+        """For each infinite density at an end: the end, a sliver's edge, and its mean log height.
+
+        Away from zero, floats are too coarse to follow a pole, so its last sliver is made flat.
+        """
+        found = []
+        for end, inward in zip(self.ends, (1, -1), strict=True):
+            if end != 0 and math.isfinite(end):
+                points = end + inward * abs(end) * _SLIVER * np.array([0.5, 1, 2])
+                with np.errstate(all="ignore"):
+                    logs = np.asarray(self.log_density(points))
+                    powers = 1 + np.diff(logs) / np.diff(np.log(np.abs(points - end)))
+                if 0 < powers[0] < 0.999 and abs(powers[0] - powers[1]) < 1e-4:
+                    found.append((end, points[1], logs[1] - math.log(powers[0])))
+        return found
 
     def logpdf(self, x: Array) -> Array:
-        logs = np.full(np.shape(x), -np.inf)
+        logs: Array = np.full(np.shape(x), -np.inf)
         inside = (x >= self.ends[0]) & (x <= self.ends[1]) & np.isfinite(x)
+        for pole, edge, log_height in self._blunted_poles:
+            sliver = inside & (np.abs(x - pole) < abs(edge - pole))
+            logs[sliver] = log_height
+            inside &= ~sliver
         if inside.any():
             logs[inside] = self.log_density(x[inside])
-        return logs - self.log_total
+        logs -= self.log_total
+        return logs
 
     def ppf(self, probability: ArrayLike) -> Array:
         if self.quantile is None:
@@ -57,21 +83,14 @@ class Foreign(Prior):
         # Lambdas and the classes of ``make_distribution`` defeat plain pickle.
         import cloudpickle
 
-        fields = (
-            self.log_density,
-            self.name,
-            self.ends,
-            self.points,
-            self.log_total,
-            self.quantile,
-        )
-        return _unpickle, (cloudpickle.dumps(fields),)
+        values = [getattr(self, field.name) for field in fields(self)]
+        return _unpickle, (cloudpickle.dumps(values),)
 
 
-def _unpickle(fields: bytes) -> Foreign:
+def _unpickle(values: bytes) -> Foreign:
     import cloudpickle
 
-    return Foreign(*cloudpickle.loads(fields))
+    return Foreign(*cloudpickle.loads(values))
 
 
 def as_prior(given: object, argument: str = "prior") -> Prior:
@@ -125,7 +144,12 @@ def _from_frozen(given: Any, argument: str) -> Prior:
         shown += [values["loc"], values["scale"]]
     label = spell(family, *shown)
     ends = _checked_support(frozen, label, argument, all(map(math.isfinite, shown)))
-    return _own_family(family, values) or _measured(frozen.logpdf, frozen.ppf, label, ends)
+    source = (
+        f"stats.{family}({', '.join(map(repr, shown))})" if family == frozen.dist.name else None
+    )
+    return _own_family(family, values) or replace(
+        _measured(frozen.logpdf, frozen.ppf, label, ends), source=source
+    )
 
 
 def _own_family(family: str, values: dict[str, float]) -> Prior | None:
@@ -170,7 +194,7 @@ def _checked_support(given: Any, label: str, argument: str, finite: bool = True)
 
 def _measured(
     logpdf: Callable[[Array], Array], ppf: Callable[[Array], Array], label: str, ends: Range
-) -> Prior:
+) -> Foreign:
     """Take landmarks from quantiles, and from more of them if those let some mass slip by."""
     for quantiles in (families.LANDMARK_QUANTILES, np.linspace(0, 1, 403)[1:-1]):
         with np.errstate(all="ignore"):

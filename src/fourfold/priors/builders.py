@@ -122,14 +122,15 @@ def from_quantiles(quantiles: Mapping[float, float], support: Range = REAL_LINE)
         return Transformed(normal, LOG, spell("LogNormal", centre, spread)) if low == 0 else normal
     logits = special.logit((values - low) / (high - low))
     spread, centre = np.polyfit(scores, logits, 1)
-    fit = least_squares(
-        lambda logs: special.logit(special.betaincinv(*np.exp(logs), chances)) - logits,
-        np.logaddexp(0, [centre, -centre]) - 2 * math.log(min(spread, 1.0)),
-        xtol=1e-13,
-        ftol=1e-13,
-        gtol=1e-13,
-    )
-    return families.Beta(*np.exp(fit.x).tolist(), low, high)
+
+    def misses(log_shapes: Array) -> Array:
+        a, b = np.exp(log_shapes).tolist()
+        found: Array = special.logit(families.Beta(a, b).ppf(chances)) - logits
+        return found
+
+    start = np.logaddexp(0, [centre, -centre]) - 2 * math.log(min(spread, 1.0))
+    a, b = np.exp(least_squares(misses, start, xtol=1e-13, ftol=1e-13, gtol=1e-13).x).tolist()
+    return families.Beta(a, b, low, high)
 
 
 def from_log_density(

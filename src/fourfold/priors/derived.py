@@ -9,7 +9,7 @@ from scipy import special
 
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range, intersect
-from fourfold.numerics.scales import Linear, Logit, Scale
+from fourfold.numerics.scales import IDENTITY, Linear, Logit, Scale
 from fourfold.priors.base import Prior, spell, spell_number
 from fourfold.priors.families import Beta
 
@@ -36,7 +36,11 @@ class Truncated(Prior):
 
     @cached_property
     def landmarks(self) -> Array:
-        return np.append(self.whole.landmarks, [end for end in self.support if math.isfinite(end)])
+        # A point just inside each end, since a mixture's integral may not stop at the cut.
+        low, high = self.support
+        inset = 1e-3 * min(high - low, float(np.ptp(self.whole.landmarks)))
+        ends = np.array([low, low + inset, high - inset, high])
+        return np.append(self.whole.landmarks, ends[np.isfinite(ends)])
 
     @cached_property
     def log_kept(self) -> float:
@@ -70,7 +74,8 @@ class Mixture(Prior):
     def logpdf(self, x: Array) -> Array:
         pairs = zip(self.log_weights, self.parts, strict=True)
         terms = [log_weight + part.logpdf(x) for log_weight, part in pairs]
-        return np.logaddexp.reduce(terms)  # type: ignore[no-any-return]
+        logs: Array = np.logaddexp.reduce(terms)
+        return logs
 
 
 @dataclass(frozen=True)
@@ -117,4 +122,6 @@ def log_density_on(prior: Prior, scale: Scale, working: Array) -> Array:
         # Directly, since natural values round to the bounds long before the density is spent.
         logs = prior.a * special.log_expit(working) + prior.b * special.log_expit(-working)
         return logs - float(special.betaln(prior.a, prior.b))
+    if isinstance(prior, Beta) and isinstance(scale, Linear) and scale != IDENTITY:
+        return Beta(prior.a, prior.b, *scale.working_range(prior.support)).logpdf(working)
     return prior.logpdf(scale.natural(working)) + scale.log_slope(working)

@@ -32,7 +32,8 @@ class LocationScale(Prior):
 
     @cached_property
     def landmarks(self) -> Array:
-        return self.location + self.scale * np.array([-1.0, 0.0, 1.0])
+        points: Array = self.location + self.scale * np.array([-1.0, 0.0, 1.0])
+        return points
 
     @property
     def median(self) -> float:
@@ -55,7 +56,10 @@ class Normal(LocationScale):
         return -0.5 * (z * z + math.log(2 * math.pi))
 
     def ppf(self, probability: ArrayLike) -> Array:
-        return self.location + self.scale * special.ndtri(np.asarray(probability, dtype=float))
+        quantiles: Array = self.location + self.scale * special.ndtri(
+            np.asarray(probability, dtype=float)
+        )
+        return quantiles
 
 
 class Cauchy(LocationScale):
@@ -92,7 +96,8 @@ class Moment(LocationScale):
 
     @cached_property
     def landmarks(self) -> Array:
-        return self.location + self.scale * np.array([-8, -4, -1.4, 0, 1.4, 4, 8])
+        points: Array = self.location + self.scale * np.array([-8, -4, -1.4, 0, 1.4, 4, 8])
+        return points
 
     def _standard_logpdf(self, z: Array) -> Array:
         return special.xlogy(2, np.abs(z)) - 0.5 * (z * z + math.log(2 * math.pi))
@@ -132,7 +137,8 @@ class Beta(Prior):
 
     def ppf(self, probability: ArrayLike) -> Array:
         share = special.betaincinv(self.a, self.b, np.asarray(probability, dtype=float))
-        return self.low + (self.high - self.low) * share
+        quantiles: Array = self.low + (self.high - self.low) * share
+        return quantiles
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def _spreads(model: NormalModel, effects: Array, on_raw: bool, rng: np.random.Ge
     noise = model.noise
     if isinstance(noise, TwoVariances):
         given = partial(model.given_error if on_raw else model.given_d, effects[:, None])
-        gap = float(np.abs(effects).max()) if on_raw else model.gap(effects)
+        gap = float(np.abs(effects if on_raw else effects - model.difference).max())
         log_ratio = nuisance.draw(noise.grid(given, gap, _FINER), rng)
         slices = noise.slices(log_ratio, 0)
     else:

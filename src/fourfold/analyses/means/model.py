@@ -6,7 +6,6 @@ is flat in its log. The prior on the effect is on d, or on the raw difference d�
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -35,8 +34,9 @@ def cauchy_log_bayes_factor(
         both[0], both[1] = null + factor, null
         return both
 
-    alternative, null = noise.log_average(both_hypotheses, np.abs(difference))
-    return alternative - null  # type: ignore[no-any-return]
+    alternative, null = noise.grid(both_hypotheses, np.abs(difference)).log_integral
+    log_bf10: Array = alternative - null
+    return log_bf10
 
 
 def _cauchy_given(
@@ -75,15 +75,11 @@ class NormalModel:
         )
 
     def log_likelihood_of_d(self, d: Array) -> Array:
-        return self.noise.log_average(partial(self.given_d, d[:, None]), self.gap(d))
+        return self.noise.log_average(self.given_d, d, np.abs(d - self.difference))
 
     def log_likelihood_of_error(self, error: Array) -> Array:
         """The likelihood of the raw difference, as its distance from the observed one."""
-        gap = float(np.abs(error).max())
-        return self.noise.log_average(partial(self.given_error, error[:, None]), gap)
-
-    def gap(self, d: Array) -> float:
-        return float(np.abs(d - self.difference).max())
+        return self.noise.log_average(self.given_error, error, np.abs(error))
 
     def given_d(self, d: Array, slices: Slices) -> Array:
         t = self.difference * np.sqrt(self.df * slices.size / slices.squares)
@@ -95,13 +91,12 @@ class NormalModel:
 
     def log_density_of_error(self, prior_on_d: Prior, error: Array) -> Array:
         """The posterior of the raw difference when the prior is on d."""
-        raw, squared = error[:, None] + self.difference, error[:, None] ** 2
         form = cauchy_form(prior_on_d)
 
-        def given(slices: Slices) -> Array:
-            growth = slices.size / slices.squares * squared
+        def given(error: Array, slices: Slices) -> Array:
+            growth = slices.size / slices.squares * (error * error)
             # d = multiple·y, where y = √(residual)/σ follows a χ distribution.
-            multiple = raw / np.sqrt(slices.squares * (1 + growth))
+            multiple = (error + self.difference) / np.sqrt(slices.squares * (1 + growth))
             if form and not form[1]:
                 average = log_average_cauchy(multiple / form[0], self.df + 2)
             else:
@@ -110,23 +105,23 @@ class NormalModel:
                 )
             return average - 0.5 * ((self.df + 2) * np.log1p(growth) + np.log(slices.squares))
 
-        return self.noise.log_average(given, float(np.abs(error).max()))
+        return self.noise.log_average(given, error, np.abs(error))
 
     def log_density_of_d(self, raw_prior: Prior | None, d: Array) -> Array:
         """The posterior of d when the prior is on the raw difference. ``None`` is flat."""
 
-        def given(slices: Slices) -> Array:
+        def given(d: Array, slices: Slices) -> Array:
             total = slices.squares + slices.size * self.difference**2
-            shift = d[:, None] * slices.size * self.difference / np.sqrt(total)
-            fall = 0.5 * d[:, None] ** 2 * slices.size * slices.squares / total
+            shift = d * slices.size * self.difference / np.sqrt(total)
+            fall = 0.5 * d**2 * slices.size * slices.squares / total
             null = self.given_error(-self.difference, slices)
             flat: Array = noncentral_t.log_tilt(shift, self.df) - fall + null + 0.5 * np.log(total)
             if raw_prior is None:
                 return flat
-            multiple = d[:, None] * np.sqrt(total)
+            multiple = d * np.sqrt(total)
             return flat + log_average_prior(raw_prior, multiple, -1, self.df, shift)
 
-        return self.noise.log_average(given, self.gap(d))
+        return self.noise.log_average(given, d, np.abs(d - self.difference))
 
     def log_marginal_given(self, prior: Prior, raw: bool, slices: Slices) -> Array:
         """The likelihood of each slice, with the effect integrated over its prior."""

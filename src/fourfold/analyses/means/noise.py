@@ -4,15 +4,19 @@ Given the first group's share of the variance, two variances are one variance ag
 likelihood is written for a "slice" of known share, and the noise averages it over the shares.
 """
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from fourfold.errors import AccuracyError
 from fourfold.numerics import nuisance
-from fourfold.numerics.arrays import Array
+from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.integrals import integrate_rows
 
 SHARE_PRIOR = 1.5
 """Both shapes of the beta prior on the first group's share of the variance."""
@@ -26,8 +30,10 @@ class Slices(NamedTuple):
     squares: float | Array
 
 
-SliceDensity = Callable[[Slices], Array]
-"""Returns log values whose last axis runs over the slices."""
+Given = Callable[[Array, Slices], Array]
+"""Maps a column of effects, and slices along the last axis, to log values."""
+
+_MOST_SHARED_NODES = 400
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,8 @@ class OneVariance:
     df: float | Array
     """The residual df, less one if the prior is flat on σ instead of on log σ."""
 
-    def log_average(self, log_density: SliceDensity, gap: float | Array) -> Array:
-        return log_density(Slices(0.0, self.size, self.residual_df))[..., 0]
+    def log_average(self, given: Given, effects: Array, gaps: Array) -> Array:
+        return given(effects[:, None], Slices(0.0, self.size, self.residual_df))[:, 0]
 
 
 @dataclass(frozen=True)
@@ -61,20 +67,37 @@ class TwoVariances:
     def share_prior(self) -> float:
         return 0.5 if self.flat_sds else SHARE_PRIOR
 
-    def log_average(self, log_density: SliceDensity, gap: float | Array) -> Array:
-        """``gap`` is how far from the observed difference the likelihood will be asked about."""
-        return self.grid(log_density, gap).log_integral
+    def log_average(self, given: Given, effects: Array, gaps: Array) -> Array:
+        """``gaps`` says how far each effect is from the observed one."""
+        log_density, gap = partial(given, effects[:, None]), float(gaps.max(initial=0))
+        with contextlib.suppress(AccuracyError):
+            return self.grid(log_density, gap, most=_MOST_SHARED_NODES).log_integral
+
+        # Remote effects have narrow peaks in many places, which one grid cannot afford to cover.
+        def log_term(log_ratio: Array, row: Index) -> Array:
+            return self._weighted(partial(given, effects[row, None]), log_ratio)
+
+        landmarks = np.column_stack([np.full_like(gaps, self.log_ratio), *self._ends(gaps)])
+        return integrate_rows(log_term, landmarks)[0]
 
     def grid(
-        self, log_density: SliceDensity, gap: float | Array, finer: float = 1
+        self,
+        log_density: Callable[[Slices], Array],
+        gap: float | Array,
+        finer: float = 1,
+        most: int = nuisance.MOST_NODES,
     ) -> nuisance.Grid:
-        def log_term(log_ratio: Array) -> Array:
-            slices = self.slices(log_ratio, self.share_prior)
-            return slices.log_weight + log_density(slices)
+        step = 1 / math.sqrt(2.5 / np.asarray(self._variance).min() + 4)
+        log_term = partial(self._weighted, log_density)
+        return nuisance.settle(log_term, *self._ends(gap), step / finer, most)
 
-        first, second = (self.n1 + 2) / 2, (self.n2 + 2) / 2
-        variance = 1 / first + 1 / second
-        width = variance**0.5
+    @property
+    def _variance(self) -> float | Array:
+        """Roughly, that of the log of the variances' ratio."""
+        return 2 / (self.n1 + 2) + 2 / (self.n2 + 2)
+
+    def _ends(self, gap: float | Array) -> tuple[Array, Array]:
+        first, second, width = (self.n1 + 2) / 2, (self.n2 + 2) / 2, self._variance**0.5
         ends = []
         # A gap can be explained by inflating either variance, so there may be two distant peaks.
         for sign, own, other in ((-1, second, first), (1, first, second)):
@@ -83,8 +106,11 @@ class TwoVariances:
             ends.append(
                 self.log_ratio + sign * np.maximum(reach + far_peak / 2, far_peak + 2 * width)
             )
-        step = 1 / math.sqrt(2.5 / np.asarray(variance).min() + 4)
-        return nuisance.settle(log_term, ends[0], ends[1], step / finer)
+        return ends[0], ends[1]
+
+    def _weighted(self, log_density: Callable[[Slices], Array], log_ratio: Array) -> Array:
+        slices = self.slices(log_ratio, self.share_prior)
+        return slices.log_weight + log_density(slices)
 
     def slices(self, log_ratio: Array, share_prior: float) -> Slices:
         """The slices at these logs of σ₁²/σ₂², weighted by a symmetric beta prior on the share."""

@@ -46,6 +46,7 @@ def normal_result(study: Study) -> Result:
         label = f"SD of {first.label} over SD of {last.label}"
         parameters.append(sd_ratio_parameter(effect, label, settings["sd_ratio"]))
     joint = partial(draw_effects, effect, raw, d)
+    apart = _priors_apart(study, settings)
     data = {group.label: group.values for group in study.groups if group.values is not None}
     complete = len(data) == len(study.groups)
     return Result(
@@ -57,7 +58,8 @@ def normal_result(study: Study) -> Result:
         method=_method(study, settings["d"].vague),
         references=(*references.CORE, references.ROUDER),
         data=data,
-        joint=joint,
+        notes=apart,
+        joint=partial(_refuse_draws, apart[0]) if apart else joint,
         predictive=partial(Predictive, data, partial(_replicate, study, joint))
         if complete
         else None,
@@ -103,6 +105,20 @@ def _effect(study: Study, settings: dict[str, Settings]) -> Effect:
         vague_prior = Normal(observed if len(groups) == 1 else 0.0, _VAGUE_SDS * spread)
     own = settings[study.name], settings["d"]
     return Effect(model, observed, study.null, unit, df, *own, vague_prior)
+
+
+def _priors_apart(study: Study, settings: dict[str, Settings]) -> tuple[str, ...]:
+    """A note for each prior that is not part of one joint model."""
+    stated = [name for name, own in settings.items() if own.prior]
+    apart = [n for n in stated if n != study.name and (n != "d" or study.name in stated)]
+    return tuple(f"The prior on {name} bears on the cells of {name} alone." for name in apart)
+
+
+def _refuse_draws(note: str, count: int, rng: np.random.Generator) -> dict[str, Array]:
+    raise InputError(
+        f"{note} So there is no joint posterior: leave that prior out, or draw one parameter "
+        "with result[name].posterior.sample(n)."
+    )
 
 
 def _label_of_d(study: Study) -> str:

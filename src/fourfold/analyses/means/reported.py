@@ -64,7 +64,7 @@ def from_t(
         parameters=(parameter,),
         n=sum(sizes),
         details=(f"t = {t:g}, n = {' and '.join(map(str, sizes))}",),
-        method="The reported t was modelled as noncentral t, as under normal noise of one variance.",
+        method="The reported t was modelled as noncentral t, as for normal noise of one variance.",
         references=_REFERENCES,
     )
 

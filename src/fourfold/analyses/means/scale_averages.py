@@ -20,7 +20,7 @@ def log_average_cauchy(multiple: Array, power: float) -> Array:
     """``log_average_prior`` for a standard Cauchy, which is smooth enough for a fixed rule."""
     inverses, weights = _inverse_chi_squared_rule(power)
     terms = inverses + (multiple * multiple).ravel()
-    return np.log(weights @ np.divide(1.0, terms, out=terms)).reshape(multiple.shape)  # type: ignore[no-any-return]
+    return np.log(weights @ np.divide(1.0, terms, out=terms)).reshape(multiple.shape)
 
 
 @lru_cache(maxsize=1024)
@@ -66,7 +66,8 @@ def log_average_prior(
         on_panels, centre[rough, None] * np.exp(around(0, width[rough]))
     )
     log_peak = power * (np.log(peak / math.sqrt(power)) - 0.5 * (power / peak**2 - 1))
-    return (logs + log_peak - noncentral_t.log_tilt(shifts, power)).reshape(multiple.shape)  # type: ignore[no-any-return]
+    logs += log_peak - noncentral_t.log_tilt(shifts, power)
+    return logs.reshape(multiple.shape)
 
 
 def draw_y(shift: Array, power: float, rng: np.random.Generator, finer: float) -> Array:

@@ -109,7 +109,8 @@ def _log_density_of_sd(effect: Effect, log_sd: Array) -> Array:
 
     def log_normal(effect_size: Array, row: Index) -> Array:
         scores = (effect_size - centre[row, None]) / width[row, None]
-        return -0.5 * scores * scores - np.log(width[row, None])
+        logs: Array = -0.5 * scores * scores - np.log(width[row, None])
+        return logs
 
     average = (raw_prior or effect.prior_on_d).log_averages(log_normal, around(centre, width))
     return average + _log_likelihood_of_sd(effect, model.df + (raw_prior is None), log_sd)
