@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Unpack
 
@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses import references
-from fourfold.analyses.columns import column, left_out
+from fourfold.analyses.columns import Factor, column, dimensions, left_out
 from fourfold.analyses.samples import aligned, two_levels
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
@@ -29,8 +29,11 @@ from fourfold.priors.derived import Transformed
 from fourfold.priors.families import Normal
 
 _PLAUSIBLE = (1e-100, 1e100)
-_MOST_EVENTS = 10**12
-_OVERDISPERSED = math.log(0.001)
+_MOST_EVENTS = 10**9
+_OVERDISPERSED = (
+    "The counts vary more than Poisson counts do, so every interval here is too narrow and the "
+    "evidence overstated. Compare the units' own rates as means instead."
+)
 
 
 class Tally(NamedTuple):
@@ -120,33 +123,50 @@ def two_rates(
     >>> round(r.estimate.value, 2), round(r.test.p, 3), round(r.evidence.bf10, 2)
     (0.43, 0.027, 4.28)
     """
-    given, unused = {"first": first, "second": second}, dict[str, int]()
-    if isinstance(first, str) and second is None:
-        events, codes, unused = two_levels(first, data, levels)
-        exposures = np.ones(len(events)) if exposure is None else column(data, exposure)
-        rows = np.array(aligned((events, "events"), (exposures, "exposure")))
-        given = {name: tuple(rows[:, codes.codes == i]) for i, name in enumerate(codes.labels)}
-    elif data is not None or exposure or levels:
-        raise InputError('data, exposure and levels go with a formula, such as "falls ~ arm".')
+    null = checked_number("null", null, _PLAUSIBLE)
+    if not isinstance(first, str):
+        if data is not None or exposure is not None or levels is not None:
+            raise InputError('data, exposure and levels go with a formula, such as "falls ~ arm".')
+        return _two_rates({"first": first, "second": second}, null, options)
+    if second is not None and data is not None:
+        raise InputError("A formula names both groups: give data, and no second group.")
+    data = second if data is None else data
+    events, groups, unused = two_levels(first, data, levels)
+    exposures = np.ones(len(events)) if exposure is None else column(data, exposure)
+    rows = np.array(aligned((events, "events"), (exposures, "exposure")))
+    usable = (groups.codes >= 0) & ~np.isnan(rows).any(axis=0)
+    unused["missing"] += int(np.count_nonzero(groups.codes[~usable] >= 0))
+    leading = partial(
+        _leading, rows[:, usable], groups._replace(codes=groups.codes[usable]), null, options
+    )
+    steps = int(usable.sum())
+    return replace(leading(steps), left_out=left_out(data, **unused), first=leading, steps=steps)
+
+
+def _leading(rows: Array, groups: Factor, null: float, options: Options, count: int) -> Result:
+    rows, codes = rows[:, :count], groups.codes[:count]
+    given = {label: tuple(rows[:, codes == code]) for code, label in enumerate(groups.labels)}
+    return _two_rates(given, null, options)
+
+
+def _two_rates(given: dict[str, Any], null: float, options: Options) -> Result:
     groups = {}
     for name, group in given.items():
         if not isinstance(group, tuple | list) or len(group) != 2:
             raise InputError(f"The {name} group must be (events, exposure); got {group!r:.60}.")
         groups[name] = _tally(group[0], group[1], f"{name} ")
     one, other = groups.values()
-    pivot = RatioPivot(one.events, other.events, one.exposure / other.exposure)
-    null = checked_number("null", null, _PLAUSIBLE)
+    counts = one.events, other.events, one.exposure / other.exposure
     parameter = Parameter(
         "rate_ratio",
         f"rate ratio, {' over '.join(groups)}",
         read_options(options, {"rate_ratio": POSITIVE})["rate_ratio"],
         null,
-        pivot=partial(RatioPivot, pivot.first, pivot.second, pivot.exposures),
-        likelihood=partial(_ratio_curve, pivot),
+        pivot=partial(RatioPivot, *counts),
+        likelihood=partial(_ratio_curve, *counts),
         default_prior=_log_normal(null),
     )
-    unused["missing"] = unused.get("missing", 0) + one.missing + other.missing
-    return _result("Two rates", parameter, groups, left_out(data, **unused))
+    return _result("Two rates", parameter, groups, left_out(missing=one.missing + other.missing))
 
 
 def _rate_curve(events: int, exposure: float) -> Curve:
@@ -156,19 +176,21 @@ def _rate_curve(events: int, exposure: float) -> Curve:
 
 
 def _log_poisson(events: int, expected: Array) -> Array:
-    return special.xlogy(events, expected) - expected
+    """Relative to its peak, so that a large count does not swamp the differences."""
+    logs: Array = special.xlogy(events, expected / max(events, 1)) - (expected - events)
+    return logs
 
 
-def _ratio_curve(data: "RatioPivot") -> Curve:
-    first, second = data.first + 0.5, data.second + 0.5
-    centre, width = math.log(first / second / data.exposures), math.sqrt(1 / first + 1 / second)
-    return Curve(partial(_log_binomial, data), around(centre, width, df=50), scale=LOG)
+def _ratio_curve(first: int, second: int, exposures: float) -> Curve:
+    one, other = first + 0.5, second + 0.5
+    landmarks = around(math.log(one / other / exposures), math.sqrt(1 / one + 1 / other), df=50)
+    return Curve(partial(_log_binomial, first, second, exposures), landmarks, scale=LOG)
 
 
-def _log_binomial(data: "RatioPivot", log_ratio: Array) -> Array:
-    log_odds = log_ratio + math.log(data.exposures)
-    logs: Array = data.first * special.log_expit(log_odds)
-    return logs + data.second * special.log_expit(-log_odds)
+def _log_binomial(first: int, second: int, exposures: float, log_ratio: Array) -> Array:
+    log_odds = log_ratio + math.log(exposures)
+    logs: Array = first * special.log_expit(log_odds) + second * special.log_expit(-log_odds)
+    return logs
 
 
 def _log_normal(median: float) -> Prior:
@@ -188,7 +210,7 @@ class RatePivot(Pivot):
         return self.events / self.exposure
 
     def statistic(self, null: float) -> Statistic:
-        return "events", self.events, None
+        return "exact test", None, None
 
     def log_tails(self, parameter: float) -> tuple[float, float]:
         doubled = 2 * parameter * self.exposure
@@ -218,13 +240,12 @@ class RatioPivot(Pivot):
         return self.first / self.second / self.exposures
 
     def statistic(self, null: float) -> Statistic:
-        return "first count", self.first, None
+        return "exact test", None, None
 
     def log_tails(self, parameter: float) -> tuple[float, float]:
         odds = parameter * self.exposures
-        return _log_tail(self.second, self.first, 1 / odds), _log_tail(
-            self.first, self.second, odds
-        )
+        at_most = _log_tail(self.second, self.first, 1 / odds)
+        return at_most, _log_tail(self.first, self.second, odds)
 
     def interval(self, tail: float) -> Range:
         low = _least_odds(self.first, self.second, tail)
@@ -245,9 +266,9 @@ def _least_odds(own: int, other: int, tail: float) -> float:
 
 def _tally(events: Any, exposure: Any, group: str) -> Tally:
     names = f"{group}events", f"{group}exposure"
-    if np.ndim(events) == 0:
+    if dimensions(events) == 0:
         events = [checked_count(names[0], events)]
-    if np.ndim(exposure) == 0:
+    if dimensions(exposure) == 0:
         exposure = np.full(len(events), checked_number(names[1], exposure, _PLAUSIBLE))
     counts, exposures = aligned((events, names[0]), (exposure, names[1]))
     present = ~(np.isnan(counts) | np.isnan(exposures))
@@ -259,7 +280,7 @@ def _tally(events: Any, exposure: Any, group: str) -> Tally:
     for extreme in (tally.exposures.min(), tally.exposures.max()):
         checked_number(names[1], float(extreme), _PLAUSIBLE)
     if tally.events > _MOST_EVENTS:
-        raise InputError(f"{names[0]} total {tally.events}, which is past the limit of 1e12.")
+        raise InputError(f"{names[0]} total {tally.events}, which is past the limit of 1e9.")
     return tally
 
 
@@ -277,11 +298,7 @@ def _result(
         n=sum(len(tally.counts) for tally in groups.values()) if columns else None,
         left_out=dropped,
         details=tuple(f"{name}: {t}" if len(groups) > 1 else str(t) for name, t in groups.items()),
-        notes=(
-            "The counts vary far more than Poisson counts do, so every interval here is too "
-            "narrow and the evidence overstated. Compare the units' own rates as means instead.",
-        )
-        * any(map(_is_overdispersed, columns.values())),
+        notes=(_OVERDISPERSED,) * any(map(_is_overdispersed, columns.values())),
         method="The events were modelled as Poisson, with an exact test and interval.",
         references=references.CORE,
         data={name: tally.counts for name, tally in columns.items()},
@@ -291,11 +308,11 @@ def _result(
 
 
 def _is_overdispersed(tally: Tally) -> bool:
+    """A fifth more variance than the mean, and four standard errors more."""
     expected = tally.exposures * (tally.events / tally.exposure)
-    if expected.min() < 0.5:
-        return False
-    squares = ((tally.counts - expected) ** 2 / expected).sum()
-    return bool(tails.log_chi2_sf(squares, len(expected) - 1) < _OVERDISPERSED)
+    excess = float(np.sum((tally.counts - expected) ** 2)) - tally.events
+    squares = float(expected @ expected)
+    return squares > 5 and excess > max(4 * math.sqrt(2 * squares), 0.2 * tally.events)
 
 
 def _first(tally: Tally, null: float | None, options: Options, count: int) -> Result:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
+from fourfold.errors import InputError
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
 from fourfold.inference.view import Row, View, summary_row
@@ -38,3 +39,11 @@ class Refitted(Parameter):
         if self.settings.prior or self.settings.theory:
             return super().sensitivity()
         return Refits(self.name, self.refits())
+
+
+def no_joint_draws(name: str, *_: object) -> NoReturn:
+    """A prior on one parameter alone takes it out of the model that holds the others."""
+    raise InputError(
+        f"Joint draws need the default prior, and {name} has one of its own. Draw from "
+        f"result[{name!r}].posterior.sample(n), or leave the prior out."
+    )

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.analyses.columns import Factor, factor, folded, label_of, numbers
-from fourfold.analyses.samples import _by_label
+from fourfold.analyses.columns import Factor, dimensions, factor, folded, label_of, numbers
+from fourfold.analyses.samples import by_label
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array
 
@@ -45,12 +45,12 @@ def observations(
     """Two columns as factors, and how many of their rows lack a value. Series pair by label."""
     given = [rows, columns] if counts is None else [rows, columns, counts]
     for values, name in zip(given, (*names, "counts"), strict=False):
-        if np.ndim(values) != 1:
+        if dimensions(values) != 1:
             raise InputError(
                 f"{name} must be one column, or its name with data=; got {values!r:.40}."
             )
     if all(hasattr(values, "reindex") for values in given):
-        given = _by_label(given, [*names, "counts"][: len(given)])
+        given = by_label(given, [*names, "counts"][: len(given)])
     if len({len(values) for values in given}) > 1:
         lengths = " and ".join(str(len(values)) for values in given)
         raise InputError(f"{names[0]} and {names[1]} must be of one length; got {lengths}.")

@@ -1,12 +1,15 @@
 """Pearson's χ², Fisher's exact test, and the interval for Cramér's V."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from fourfold.analyses.two_proportions.exact import conditional_tail
+from fourfold.analyses.two_proportions.measures import Counts
 from fourfold.inference.cells import Test
 from fourfold.inference.pivots import Pivot, Statistic
 from fourfold.numerics.arrays import Array
@@ -20,6 +23,7 @@ _MOST_CELLS_DRAWN = 25_000_000
 _MOST_STATES = 300_000
 _CELLS_AT_ONCE = 1_000_000
 _TIE = 1e-7
+FISHER = "Fisher's exact test"
 
 Whole = np.typing.NDArray[np.int64]
 
@@ -27,12 +31,14 @@ Whole = np.typing.NDArray[np.int64]
 def expected_counts(counts: Array) -> Array:
     """Under independence. Leading axes hold separate tables."""
     rows, columns = counts.sum(axis=-1, keepdims=True), counts.sum(axis=-2, keepdims=True)
-    return rows * (columns / rows.sum(axis=-2, keepdims=True))  # type: ignore[no-any-return]
+    expected: Array = rows * (columns / rows.sum(axis=-2, keepdims=True))
+    return expected
 
 
 def pearson(counts: Array) -> Array:
     expected = expected_counts(counts)
-    return ((counts - expected) ** 2 / expected).sum(axis=(-2, -1))  # type: ignore[no-any-return]
+    statistic: Array = ((counts - expected) ** 2 / expected).sum(axis=(-2, -1))
+    return statistic
 
 
 def is_sparse(counts: Array) -> bool:
@@ -101,12 +107,29 @@ def fisher_test(counts: Array) -> Test:
     margins = sorted((np.sort(counts.sum(axis=a)).astype(np.int64) for a in (0, 1)), key=_order)
     observed = float(special.gammaln(counts + 1).sum())
     threshold = observed - _TIE - 1e-14 * observed
+    if counts.size == 4:
+        return Test(_two_by_two(margins[0], margins[1], threshold), None, None, FISHER)
     states = _all_tables(*margins)
     if states is None:
-        return Test(_simulated(margins[0], margins[1], threshold), None, None, "Fisher, simulated")
+        log_p = _simulated(margins[0], margins[1], threshold)
+        return Test(log_p, None, None, "Fisher's test, simulated")
     logs = states.log_ways - states.log_factorials
-    log_p = special.logsumexp(logs[states.log_factorials >= threshold]) - special.logsumexp(logs)
-    return Test(min(float(log_p), 0.0), None, None, "Fisher")
+    log_extreme = special.logsumexp(logs[states.log_factorials >= threshold])
+    return Test(min(float(log_extreme - special.logsumexp(logs)), 0.0), None, None, FISHER)
+
+
+def _two_by_two(rows: Whole, columns: Whole, threshold: float) -> float:
+    """The tables that are no likelier lie in two tails: one that favours each row."""
+    total, logs = int(columns[0]), [-math.inf]
+    for n1, n2 in (rows.tolist(), rows[::-1].tolist()):
+
+        def log_factorials(k: int, n1: int = n1, n2: int = n2) -> float:
+            return sum(math.lgamma(cell + 1) for cell in (k, n1 - k, total - k, n2 - total + k))
+
+        upper = range((n1 + 1) * (total + 1) // (n1 + n2 + 2), min(n1, total) + 1)
+        tail = upper[bisect_left(upper, threshold, key=log_factorials) :]
+        logs += [conditional_tail(Counts(k, n1, total - k, n2), 0.0) for k in tail[:1]]
+    return min(float(np.logaddexp.reduce(logs)), 0.0)
 
 
 def _order(margin: Whole) -> tuple[int, list[int]]:

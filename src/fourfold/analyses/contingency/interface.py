@@ -1,30 +1,35 @@
 """A contingency table's four cells."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
 
 from fourfold.analyses import references
 from fourfold.analyses.columns import column, left_out, name_of
 from fourfold.analyses.contingency.counting import Crosstab, Observations, from_table, observations
 from fourfold.analyses.contingency.frequentist import (
+    FISHER,
     CramerPivot,
     expected_counts,
     fisher_test,
     is_sparse,
 )
 from fourfold.analyses.contingency.model import PLANS, GunelDickey
-from fourfold.analyses.refits import Refitted
+from fourfold.analyses.refits import Refitted, no_joint_draws
 from fourfold.analyses.two_proportions.exact import ExactPivot
 from fourfold.analyses.two_proportions.measures import LOG_ODDS_RATIO
 from fourfold.analyses.two_proportions.model import Model
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.cells import Evidence, Test
+from fourfold.inference.check import Predictive
 from fourfold.inference.options import Options, Settings, checked_number, read_options
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
+from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import REAL_LINE
 
 if TYPE_CHECKING:
@@ -36,6 +41,7 @@ _GUNEL_DICKEY = (
 )
 _V, _ODDS = "cramers_v", LOG_ODDS_RATIO.name
 _CONCENTRATIONS = (1.0, 2.0, 4.0, 8.0, 16.0)
+_WEIGHTY_PRIOR = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -175,13 +181,13 @@ def _analyse(
             refits=refits,
         )
         parameters.append(odds)
-    test = "Fisher's exact test" if exact or side else "Pearson's χ² without continuity correction"
+    test = FISHER if exact or side else "Pearson's χ² without continuity correction"
     return ContingencyResult(
         title="Contingency table",
         parameters=tuple(parameters),
         n=int(counts.sum()),
         details=(f"{' × '.join(map(str, counts.shape))}, n = {counts.sum():.0f}, {PLANS[fixed]}",),
-        notes=tuple(_notes(counts.size == 4, side, exact)),
+        notes=tuple(_notes(model, settings, exact)),
         method=(
             f"Independence was tested by {test}, and by Gunel and Dickey's Bayes factor with "
             f"{PLANS[fixed]} and prior concentration {concentration:g}. The confidence interval "
@@ -189,7 +195,9 @@ def _analyse(
         ),
         references=(*references.CORE, _GUNEL_DICKEY),
         data={"counts": counts.ravel()},
-        joint=model.draws,
+        joint=partial(no_joint_draws, _ODDS) if parameters[-1].settings.prior else model.draws,
+        predictive=partial(_predictive, model),
+        reported=tuple(parameter.name for parameter in parameters[1:]),
         crosstab=table,
         **extras,
     )
@@ -209,22 +217,37 @@ def _settings(options: Options, two_by_two: bool) -> dict[str, Settings]:
     return settings
 
 
-def _notes(two_by_two: bool, side: int, exact: bool) -> list[str]:
-    if side:
-        return ["p is from Fisher's exact test, one-sided."]
-    if two_by_two and not exact:
-        return ["p is from χ². The odds ratio's CI is exact, so it is the more cautious."]
-    simulated = " (simulated if the table is too large to sum, when p stops at 1e-5 or so)"
-    return [
-        "Expected counts are too small for χ², so p is from Fisher's exact test"
-        f"{'' if two_by_two else simulated}. The CI of V is still from χ², and only rough."
-    ] * exact
+def _notes(model: GunelDickey, settings: dict[str, Settings], exact: bool) -> Iterator[str]:
+    if settings[_V].side:
+        yield "p is from Fisher's exact test, one-sided."
+    elif exact:
+        yield "Expected counts are too small for χ², so p is Fisher's, and the CI of V only rough."
+    if model.df == 1 and not settings[_V].side:
+        yield "The odds ratio's CI is exact and equal-tailed, so it may hold 0 where p rejects."
+    if model.df > 1 and model.log_bayes_factor().log < 0:
+        yield "V cannot be negative, so its HDI lies above 0 even for independent data."
+    added, n = model.concentration * model.counts.size, model.counts.sum()
+    if added > _WEIGHTY_PRIOR * n:
+        yield f"The prior weighs as much as {added:g} cases, against {n:.0f} in the table."
+    if _ODDS in settings and settings[_ODDS].prior:
+        yield f"The prior on {_ODDS} bears on its own cells alone, as in two_proportions."
+
+
+def _predictive(model: GunelDickey) -> Predictive:
+    """Any table fits the model itself, so what this checks is the prior on the cells."""
+    statistics = {"largest count": partial(np.max, axis=-1), "empty cells": _empty_cells}
+    return Predictive({"cells": model.counts.ravel()}, model.replicate, statistics)
+
+
+def _empty_cells(tables: Array) -> Array:
+    empty: Array = (tables == 0).sum(axis=-1, dtype=float)
+    return empty
 
 
 def _test(model: GunelDickey, side: int, exact: bool) -> Test:
     if side:
         log_p = ExactPivot(model.pairs, LOG_ODDS_RATIO).log_tails(0.0)[side > 0]
-        return Test(log_p, None, None, "Fisher")
+        return Test(log_p, None, None, FISHER)
     return fisher_test(model.counts) if exact else CramerPivot.of(model.counts).test()
 
 

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy import special
 
+from fourfold.analyses.contingency.density import FittedDensity
 from fourfold.analyses.contingency.frequentist import pearson
-from fourfold.analyses.draws.density import Smoothed
 from fourfold.analyses.two_proportions.measures import LOG_ODDS_RATIO, Counts
 from fourfold.analyses.two_proportions.model import (
     log_binomials,
@@ -39,6 +39,11 @@ class GunelDickey:
     fixed: str
     concentration: float
 
+    @property
+    def df(self) -> int:
+        rows, columns = self.counts.shape
+        return int((rows - 1) * (columns - 1))
+
     def log_bayes_factor(self, side: int = 0) -> Integral:
         """Association against independence. A side is that of a 2 × 2 table's log odds ratio."""
         counts, weight = self.counts, self.concentration
@@ -48,7 +53,7 @@ class GunelDickey:
             # Given independence, a free margin keeps the cells' weights less one for each merger.
             margin = summed * weight - (0 if self.fixed == plan else summed - 1)
             log_bf10 -= _log_dirichlet_average(counts.sum(axis=axis), margin)
-        n, whole, df = counts.sum(), weight * counts.size, math.prod(np.subtract(counts.shape, 1))
+        n, whole, df = counts.sum(), weight * counts.size, self.df
         if self.fixed == "none":
             log_bf10 += float(special.betaln(whole - df, df) - special.betaln(n + whole - df, df))
             log_bf10 -= df * math.log1p(n / whole)
@@ -78,11 +83,24 @@ class GunelDickey:
         return DensityPosterior(self._log_odds_density, landmarks, name=name, level=level)
 
     def cramers_v(self, name: str, level: float) -> DensityPosterior:
-        """Smoothed from independent draws with a fixed seed."""
+        """Fitted to independent draws with a fixed seed."""
         count = min(_DRAWS, _MOST_CELLS_DRAWN // self.counts.size)
-        values = np.sort(self.draws(count, generator(None))["cramers_v"])
-        density = Smoothed.of(values, np.full(count, 1 / count), count)
-        return DensityPosterior(density, density.landmarks, density.support, name=name, level=level)
+        density = FittedDensity.of(self.draws(count, generator(None))["cramers_v"], self.df)
+        landmarks = np.linspace(*density.support, 7)
+        return DensityPosterior(density, landmarks, density.support, name=name, level=level)
+
+    def replicate(self, runs: int, rng: np.random.Generator) -> dict[str, Array]:
+        """Tables from the posterior, as rows of cells, with the totals that the design fixed."""
+        cells = rng.standard_gamma(self.counts + self.concentration, (runs, *self.counts.shape))
+        if self.fixed == "columns":
+            cells, totals = cells.swapaxes(1, 2), self.counts.sum(axis=0)
+        elif self.fixed == "rows":
+            totals = self.counts.sum(axis=1)
+        else:
+            cells, totals = cells.reshape(runs, 1, -1), self.counts.sum()
+        tables = rng.multinomial(totals.astype(np.int64), cells / cells.sum(axis=2, keepdims=True))
+        tables = tables.swapaxes(1, 2) if self.fixed == "columns" else tables
+        return {"cells": tables.reshape(runs, -1).astype(float)}
 
     def draws(self, n: int, rng: np.random.Generator) -> dict[str, Array]:
         sizes = np.diff([*range(0, n, _CELLS_AT_ONCE // self.counts.size), n])

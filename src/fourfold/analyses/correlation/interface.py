@@ -8,14 +8,20 @@ from typing import Any, Unpack
 import numpy as np
 
 from fourfold.analyses import references
-from fourfold.analyses.columns import column, folded, left_out, listed, name_of
+from fourfold.analyses.columns import column, dimensions, folded, left_out, listed, name_of, numbers
 from fourfold.analyses.correlation.model import CorrelationPivot, correlation_curve
-from fourfold.analyses.regression.design import Design
+from fourfold.analyses.regression.design import Design, standard
 from fourfold.analyses.regression.residuals import residual_check
-from fourfold.analyses.regression.variables import Variable, complete_rows, read_variable, subset
-from fourfold.analyses.samples import aligned
+from fourfold.analyses.regression.variables import (
+    Variable,
+    complete_rows,
+    matched,
+    read_variable,
+    subset,
+)
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
+from fourfold.inference.check import Predictive
 from fourfold.inference.options import Options, checked_count, checked_number, read_options
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
@@ -61,15 +67,15 @@ def correlation(
 ) -> Result:
     """Pearson's correlation of two columns, with the model of ``from_r``.
 
-    With ``data``, give the columns' names. ``covariates`` make it a partial correlation: names in
-    ``data`` (words, and those in ``factors``, are factors), or else columns of numbers.
+    With ``data``, give the columns' names. ``covariates``, as names or as columns, make it a
+    partial correlation. Those that hold words, or are named in ``factors``, are factors.
 
     >>> from fourfold import datasets
     >>> r = correlation("rating", "learning", data=datasets.attitude(), covariates=["complaints"])
     >>> round(r.estimate.value, 3), r.test.df
     (0.289, 27)
     """
-    variables = [*read_columns(data, [(x, "x"), (y, "y")], covariates, factors)]
+    variables = read_columns(data, [(x, "x"), (y, "y")], covariates, factors)
     return from_variables(variables, null, options, data)
 
 
@@ -77,30 +83,22 @@ def read_columns(
     data: Any, columns: Sequence[tuple[Any, str]], covariates: Any, factors: Sequence[str]
 ) -> list[Variable]:
     """The columns, then the covariates, with their rows matched and with distinct names."""
-    extra = _covariate_columns(covariates)
-    declared = set(map(folded, [factors] if isinstance(factors, str) else factors))
-    named = [given for given, _ in extra if isinstance(given, str) and data is not None]
-    if unused := sorted(declared - set(map(folded, named))):
+    given, names = [], []
+    for values, name in (*columns, *_covariate_columns(covariates)):
+        named = isinstance(values, str) and data is not None
+        given.append(column(data, values) if named else values)
+        names.append(name_of(given[-1], values if named else name))
+    declared = set(map(folded, [factors] if isinstance(factors, str) else factors or ()))
+    if unused := sorted(declared - set(map(folded, names[len(columns) :]))):
         raise InputError(f"factors names {listed(unused)}, which is not among the covariates.")
-    numeric = [
-        (column(data, given), given)
-        if isinstance(given, str) and data is not None
-        else (given, name)
-        for given, name in (*columns, *extra)
-        if not (isinstance(given, str) and given in named and (given, name) in extra)
-    ]
-    names = [name_of(values, name) for values, name in numeric]
-    variables = list(map(Variable, names, aligned(*numeric)))
-    variables += [
-        read_variable(column(data, name), name, folded(name) in declared) for name in named
-    ]
-    seen = [variable.name for variable in variables]
-    return [
-        variable._replace(name=f"{variable.name} ({seen[: i + 1].count(variable.name)})")
-        if seen.count(variable.name) > 1
-        else variable
-        for i, variable in enumerate(variables)
-    ]
+    variables = []
+    for place, (values, name) in enumerate(zip(matched(given, names), names, strict=True)):
+        label = f"{name} ({names[: place + 1].count(name)})" if names.count(name) > 1 else name
+        if place < len(columns):
+            variables.append(Variable(label, numbers(values, label)))
+        else:
+            variables.append(read_variable(values, label, folded(name) in declared))
+    return variables
 
 
 def from_variables(
@@ -113,25 +111,45 @@ def from_variables(
             f"{x.name} and {y.name} have too few complete pairs: {len(x.values)}. At least 3 are "
             "needed."
         )
-    design = Design(y, [*covariates, x], [(variable.name,) for variable in (*covariates, x)])
-    (own, shared), (_, unshared) = design.triangle[-2:, -2:].tolist()
-    r = math.copysign(1, own) * shared / math.hypot(shared, unshared)
+    r, controlled = _observed(x, y, covariates)
     label = f"correlation of {x.name} and {y.name}"
     if covariates:
         label += f" given {', '.join(variable.name for variable in covariates)}"
     return _analyse(
         r,
-        design.n,
-        design.rank - 1,
+        len(x.values),
+        controlled,
         label,
         null,
         options,
         left_out=left_out(data, missing=missing),
         data={variable.name: variable.values for variable in (x, y, *covariates)},
-        predictive=partial(residual_check, design),
+        predictive=partial(_predictive, x, y, covariates),
         first=partial(_first, (x, y, *covariates), null, options),
-        steps=design.n,
+        steps=len(x.values),
     )
+
+
+def _observed(x: Variable, y: Variable, covariates: Sequence[Variable]) -> tuple[float, int]:
+    """The correlation, and how many columns it is adjusted for."""
+    if not covariates:
+        first, second = standard(x), standard(y)
+        products = float((x.values - first.mean) @ (y.values - second.mean))
+        r = products / (first.sd * second.sd * (len(x.values) - 1))
+        # Near 1 only the residuals hold enough digits to tell noise from rounding.
+        if abs(r) < 0.999:
+            return r, 0
+    design = _design(x, y, covariates)
+    (own, shared), (_, unshared) = design.triangle[-2:, -2:].tolist()
+    return math.copysign(1, own) * shared / math.hypot(shared, unshared), design.rank - 1
+
+
+def _design(x: Variable, y: Variable, covariates: Sequence[Variable]) -> Design:
+    return Design(y, [*covariates, x], [(variable.name,) for variable in (*covariates, x)])
+
+
+def _predictive(x: Variable, y: Variable, covariates: Sequence[Variable]) -> Predictive:
+    return residual_check(_design(x, y, covariates))
 
 
 def _covariate_columns(covariates: Any) -> list[tuple[Any, str]]:
@@ -145,7 +163,7 @@ def _covariate_columns(covariates: Any) -> list[tuple[Any, str]]:
     elif isinstance(covariates, np.ndarray) and covariates.ndim == 2:
         columns = list(covariates.T)
     else:
-        several = all(isinstance(entry, str) or np.ndim(entry) for entry in covariates)
+        several = all(isinstance(entry, str) or dimensions(entry) for entry in covariates)
         columns = list(covariates) if several else [covariates]
     return [(values, f"covariate {place}") for place, values in enumerate(columns, 1)]
 

@@ -15,13 +15,13 @@ from scipy import special
 from fourfold.inference.curve import Curve
 from fourfold.inference.pivots import Pivot, Statistic, StudentPivot
 from fourfold.numerics.arrays import Array
-from fourfold.numerics.integrals import REAL_LINE, Range, around, integrate
+from fourfold.numerics.integrals import Range, around, integrate
 from fourfold.numerics.scales import IDENTITY, Linear
-from fourfold.numerics.table import Table
 
 _DENSITY, _CONFIDENCE = (0.5, 0.5), (1.5, -0.5)
 # Within 1e-13 of 1, SciPy's ₂F₁ turns to a ratio of gamma functions that overflows.
 _LARGEST_ARGUMENT = 1 - 1e-12
+_REMOTE = 1e-4
 
 
 def correlation_curve(r: float, n: int) -> Curve:
@@ -60,10 +60,32 @@ class CorrelationPivot(Pivot):
         return at_most - total, at_least - total
 
     def interval(self, tail: float) -> Range:
-        table = Table(self._log_density, _landmarks(self.r, self.n), REAL_LINE)
-        low, high = np.tanh(table.ppf(np.array([tail, 1 - tail]))).tolist()
-        remote = tail < 1e-4 and -1 < low < high < 1
+        low, high = np.tanh(self._quantiles(max(tail, _REMOTE))).tolist()
+        remote = tail < _REMOTE and -1 < low < high < 1
         return self.solve_interval(tail, (low, high)) if remote else (low, high)
+
+    def _quantiles(self, tail: float) -> Array:
+        """The density is analytic, so its sinc series on an even grid gives the tails to 1e-9.
+
+        That takes a quarter of the time of a ``Table``, which would be the costliest cell.
+        """
+        step = 0.42 / math.sqrt(self.n + 3)
+        reach = math.ceil((6.5 / math.sqrt(self.n) + 22 / (self.n - 2)) / step)
+        grid, centre = np.arange(-reach, reach + 1.0), math.atanh(self.r)
+        logs = self._log_density(centre + step * grid)
+        masses = np.exp(logs - logs[reach])
+        masses /= masses.sum()
+        wanted = np.array([tail - 0.5, 0.5 - tail])
+        ends = np.interp(wanted, masses.cumsum() - 0.5, grid + 0.5)
+        for _ in range(4):
+            angles = np.pi * (ends[:, None] - grid) + 1e-300
+            excess = special.sici(angles)[0] @ masses / np.pi - wanted
+            change = excess / ((np.sin(angles) / angles) @ masses)
+            ends -= change
+            if np.abs(change).max() < 1e-4:
+                break
+        quantiles: Array = centre + step * ends
+        return quantiles
 
     @cached_property
     def _t(self) -> StudentPivot:

@@ -23,6 +23,7 @@ from fourfold.numerics.panels import EPSILON
 MOST_COLUMNS = 500
 _COLLINEAR = 1e-7
 _PERFECT_FIT = 1e-11
+_MOST_DECADES = 120
 _VALUES_AT_ONCE = 100_000
 
 Piece = tuple[str, int]
@@ -47,7 +48,8 @@ class Design:
         self.rank = sum(self.widths)
         self.df = self.n - self.rank - 1
         self._check_size()
-        self.standards = {v.name: _standard(v) for v in (outcome, *predictors)}
+        self.standards = {v.name: standard(v) for v in (outcome, *predictors)}
+        self._check_units()
         self.columns: list[tuple[Piece, ...]] = [
             tuple(zip(term, levels, strict=True))
             for term in terms
@@ -135,6 +137,10 @@ class Design:
         widest = max(self.variables.values(), key=lambda variable: len(variable.levels))
         many = len(widest.levels) > 2
         cause = f" {widest.name} alone has {len(widest.levels)} levels." if many else ""
+        if self.n == 0:
+            raise InputError(
+                f"No row has a value for each of {listed([self.outcome.name, *self.variables])}."
+            )
         if self.df < 1:
             raise InputError(
                 f"There are too many terms for the rows: {self.rank + 1} coefficients need at "
@@ -144,6 +150,15 @@ class Design:
             raise InputError(
                 f"{self.rank} coefficients are past the limit of {MOST_COLUMNS}.{cause} Drop terms."
             )
+
+    def _check_units(self) -> None:
+        for term in self.terms:
+            spread = sum(math.log10(self.standards[name].sd) for name in term)
+            if abs(math.log10(self.unit) - spread) > _MOST_DECADES:
+                raise InputError(
+                    f"The coefficient of {':'.join(term)} is on a scale beyond 1e-120 to 1e120. "
+                    f"Change its units, or those of {self.outcome.name}."
+                )
 
     def _check_independent(self, whole: Array) -> None:
         lengths = np.linalg.norm(whole, axis=0)
@@ -176,7 +191,8 @@ def triangular(matrix: Array) -> Array:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def _standard(variable: Variable) -> Standard:
+def standard(variable: Variable) -> Standard:
+    """The mean and SD of numbers, which must vary. A factor's codes are left as they are."""
     values, levels = variable.values, variable.levels
     if values.min() == values.max():
         raise InputError(

@@ -135,4 +135,5 @@ def _log_density(model: ZellnerSiow, columns: int, size: Array) -> Array:
         kernel = noncentral_f.log_ratio(n * size * size / factor, odds * df / columns, columns, df)
         constant = log_weight - columns / 2 * math.log(factor) - (n - 1) / 2 * math.log1p(odds)
         total = np.logaddexp(total, kernel + constant)
-    return total + special.xlogy(columns - 1, size)  # type: ignore[no-any-return]
+    total += special.xlogy(columns - 1, size)
+    return total

@@ -17,7 +17,13 @@ from fourfold.analyses.regression.parameters import OWN_NAMES, Cells
 from fourfold.analyses.regression.residuals import residual_check
 from fourfold.analyses.regression.result import RegressionResult
 from fourfold.analyses.regression.subsets import check_count
-from fourfold.analyses.regression.variables import Variable, complete_rows, read_variable, subset
+from fourfold.analyses.regression.variables import (
+    Variable,
+    complete_rows,
+    matched,
+    read_variable,
+    subset,
+)
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.options import Options, checked_number
@@ -78,10 +84,14 @@ def regression(
     declared = [*(names[name] for name in factors), *chosen]
     _check_roles(outcome, used, declared)
     check_count(terms[len(kept) :])
+    measured, *given = matched([data[columns[n]] for n in (outcome, *used)], [outcome, *used])
     (response, *predictors), missing = complete_rows(
         [
-            Variable(outcome, numbers(data[columns[outcome]], outcome)),
-            *(read_variable(data[columns[n]], n, n in declared, chosen.get(n)) for n in used),
+            Variable(outcome, numbers(measured, outcome)),
+            *(
+                read_variable(values, name, name in declared, chosen.get(name))
+                for name, values in zip(used, given, strict=True)
+            ),
         ]
     )
     model = ZellnerSiow(Design(response, predictors, terms), len(kept), prior_scale, bool(centre))
@@ -133,9 +143,10 @@ def _analyse(model: ZellnerSiow, options: Options, dropped: Mapping[str, int]) -
     details += [
         f"{v.name}: {v.levels[1]} minus {v.levels[0]}" for v in variables if len(v.levels) == 2
     ]
+    parameters = tuple(cells.parameters())
     return RegressionResult(
         title="Regression",
-        parameters=tuple(cells.parameters()),
+        parameters=parameters,
         n=design.n,
         left_out=dropped,
         details=tuple(details),
@@ -153,6 +164,7 @@ def _analyse(model: ZellnerSiow, options: Options, dropped: Mapping[str, int]) -
         predictive=partial(residual_check, design),
         first=partial(_first, model, options),
         steps=design.n,
+        reported=tuple(p.name for p in parameters[1:-1]),
         space=cells.subsets,
     )
 

@@ -154,10 +154,12 @@ class ZellnerSiow:
         excess = self.explained_squares / design.residual_squares * special.expit(-log_g)
         log_prior = -log_g - design.n * self.scale**2 * np.exp(-log_g)
         fit = design.rank * special.log_expit(-log_g) - (design.n - 1) * np.log1p(excess)
-        return 0.5 * (fit + log_prior)  # type: ignore[no-any-return]
+        logs: Array = 0.5 * (fit + log_prior)
+        return logs
 
 
 def _log_t_mixture(centres: Array, spreads: Array, log_weights: Array, df: int, x: Array) -> Array:
     logs = log_weights - (df + 1) / 2 * np.log1p(((x[:, None] - centres) / spreads) ** 2)
     top = logs.max(axis=1)
-    return top + np.log(np.exp(logs - top[:, None]).sum(axis=1))  # type: ignore[no-any-return]
+    total: Array = top + np.log(np.exp(logs - top[:, None]).sum(axis=1))
+    return total

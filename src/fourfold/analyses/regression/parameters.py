@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold.analyses.effect import student_curve
 from fourfold.analyses.formula import Term
-from fourfold.analyses.refits import Refitted
+from fourfold.analyses.refits import Refitted, no_joint_draws
 from fourfold.analyses.regression.explained import (
     Explained,
     implied_prior,
@@ -76,10 +76,7 @@ class Cells:
 
     def draws(self, n: int, rng: np.random.Generator) -> dict[str, Array]:
         if own := [name for name, settings in self.settings.items() if settings.prior]:
-            raise InputError(
-                f"Joint draws need the default prior, and {own[0]} has one of its own. Draw from "
-                f"result[{own[0]!r}].posterior.sample(n), or leave the prior out."
-            )
+            no_joint_draws(own[0])
         coefficients, sigma, share = self.model.draw(n, rng)
         named = dict(zip(self.coefficients, coefficients, strict=True))
         return {R_SQUARED: share} | named | {SIGMA: sigma}

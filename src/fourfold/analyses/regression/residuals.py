@@ -23,8 +23,9 @@ def residual_check(design: Design) -> Predictive:
 
 
 def _standardised_residuals(basis: Array, outcomes: Array) -> Array:
-    residuals = outcomes - outcomes @ basis @ basis.T
-    return residuals / residuals.std(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+    residuals: Array = outcomes - outcomes @ basis @ basis.T
+    residuals /= residuals.std(axis=-1, keepdims=True)
+    return residuals
 
 
 def _replicate(basis: Array, runs: int, rng: np.random.Generator) -> dict[str, Array]:

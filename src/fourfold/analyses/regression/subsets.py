@@ -58,7 +58,7 @@ class Subsets:
         for rank in np.flatnonzero(np.bincount(ranks)).tolist():
             chosen = ranks == rank
             logs[chosen] = self.model.log_marginal(self.residual_squares[chosen], rank)
-        return logs - logs[self.masks.argmin()]  # type: ignore[no-any-return]
+        return logs - float(logs[self.masks.argmin()])
 
     @cached_property
     def log_prior(self) -> Array:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.analyses.columns import factor, numbers
+from fourfold.analyses.columns import dimensions, factor, numbers
+from fourfold.analyses.samples import by_label
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array
 
@@ -16,6 +17,11 @@ class Variable(NamedTuple):
     """Numbers, or indices into ``levels``. NaN is missing."""
     levels: tuple[str, ...] = ()
     """A factor's labels. The first is the reference."""
+
+
+def matched(columns: list[Any], names: list[str]) -> list[Any]:
+    """Labelled Series with their rows matched by label. Anything else goes by position."""
+    return by_label(columns, names) if all(hasattr(c, "reindex") for c in columns) else columns
 
 
 def read_variable(values: Any, name: str, is_factor: bool, reference: object = None) -> Variable:
@@ -36,17 +42,19 @@ def complete_rows(variables: Sequence[Variable]) -> tuple[list[Variable], int]:
     for variable in variables:
         if len(variable.values) != len(absent):
             raise InputError(
-                f"{first.name} has {len(absent)} rows, but {variable.name} has "
-                f"{len(variable.values)}. Give every column a value in each row, NaN if missing."
+                f"{first.name} has {len(absent)} values but {variable.name} has "
+                f"{len(variable.values)}, so they cannot be paired. Give every column the same "
+                "length, with NaN where a value is missing."
             )
         absent |= np.isnan(variable.values)
-    present = ~absent
-    return [subset(variable, present) for variable in variables], int(np.count_nonzero(absent))
+    missing = int(np.count_nonzero(absent))
+    present = ~absent if missing else slice(None)
+    return [subset(variable, present) for variable in variables], missing
 
 
 def subset(variable: Variable, rows: Any) -> Variable:
-    """Some rows of a variable. Levels that none of them has are dropped."""
-    values, levels = variable.values[rows], variable.levels
+    """A copy of some rows of a variable. Levels that none of them has are dropped."""
+    values, levels = np.require(variable.values[rows], requirements="O"), variable.levels
     if levels:
         codes = values.astype(np.intp)
         used = np.bincount(codes, minlength=len(levels)) > 0
@@ -59,7 +67,7 @@ def subset(variable: Variable, rows: Any) -> Variable:
 def _holds_labels(values: Any) -> bool:
     if str(getattr(values, "dtype", "")).lower().startswith(("categor", "enum")):
         return True
-    if np.asarray(values).dtype.kind not in "OUS":
+    if dimensions(values) != 1 or np.asarray(values).dtype.kind not in "OUS":
         return False
     import pandas as pd
 

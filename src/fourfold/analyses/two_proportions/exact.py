@@ -37,7 +37,7 @@ class ExactPivot(Pivot):
         return float(self.measure.scale.natural(self.measure.between(events1 / n1, events2 / n2)))
 
     def statistic(self, null: float) -> Statistic:
-        return "exact", None, None
+        return "exact test", None, None
 
     def log_tails(self, parameter: float) -> tuple[float, float]:
         effect = float(self.measure.scale.working(parameter))
@@ -50,7 +50,7 @@ class ExactPivot(Pivot):
     def _log_tail(self, counts: Counts, effect: float) -> float:
         """The log probability of data that favour the first group at least as much."""
         if effect == 0 or isinstance(self.measure, LogOddsRatio):
-            return _conditional_tail(counts, effect)
+            return conditional_tail(counts, effect)
         if isinstance(self.measure, Difference):
             return _melded_tail(counts, 1.0, effect)
         return _melded_tail(counts, math.exp(effect), 0.0)
@@ -72,7 +72,8 @@ class ExactPivot(Pivot):
         return crossing(excess, start, width / 2, self.measure.support)
 
 
-def _conditional_tail(counts: Counts, log_odds_ratio: float) -> float:
+def conditional_tail(counts: Counts, log_odds_ratio: float) -> float:
+    """The log probability, given the margins, of at least this many events in the first group."""
     events, n1, _, n2 = counts
     total = counts.events1 + counts.events2
     possible = range(max(total - n2, 0), min(total, n1) + 1)

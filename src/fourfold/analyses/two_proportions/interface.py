@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from fourfold.analyses import references
-from fourfold.analyses.columns import left_out, name_of
+from fourfold.analyses.columns import dimensions, left_out, name_of
 from fourfold.analyses.formula import parse_formula
 from fourfold.analyses.proportion import binary_outcomes
 from fourfold.analyses.samples import two_levels
@@ -77,7 +77,7 @@ def two_proportions(
         column, codes = np.asarray(column, dtype=object)[codes >= 0], codes[codes >= 0]
     elif data is not None or levels is not None:
         raise InputError('data and levels go with a formula, such as "recovered ~ arm".')
-    elif _is_pair(first) or _is_pair(second):
+    elif _are_counts(first, second):
         counts = Counts(*_checked_pair(first, "first"), *_checked_pair(second, "second"))
         return _analyse(counts, ("first", "second"), "events", null, options)
     else:
@@ -102,8 +102,14 @@ def two_proportions(
     )
 
 
+def _are_counts(*groups: Any) -> bool:
+    """Beside a longer column, a list of two values is a column too."""
+    pairs = [group for group in groups if _is_pair(group)]
+    return len(pairs) == len(groups) or any(isinstance(group, tuple) for group in pairs)
+
+
 def _is_pair(group: Any) -> bool:
-    return np.ndim(group) == 1 and len(group) == 2
+    return dimensions(group) == 1 and len(group) == 2
 
 
 def _checked_pair(group: Any, name: str) -> tuple[int, int]:
@@ -119,7 +125,7 @@ def _checked_pair(group: Any, name: str) -> tuple[int, int]:
 
 
 def _outcome_column(group: Any, name: str) -> Any:
-    if np.ndim(group) != 1:
+    if dimensions(group) != 1:
         raise InputError(
             f"The {name} group must be (events, n) or a column of outcomes; got {group!r:.60}."
         )
@@ -191,6 +197,7 @@ def _analyse(
             "have melded intervals, all of which agree with that test."
         ),
         references=references.CORE,
+        reported=_NAMES[1:],
         joint=model.draws,
         predictive=partial(_predictive, model, labels),
         **extras,
