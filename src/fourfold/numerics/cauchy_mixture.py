@@ -76,8 +76,8 @@ def _sum(
         t = np.sqrt((df + 1) * explained * g / (g + 1 + explained))
         log_terms += log_t_cdf(sign * t, df + 1) + math.log(2)
     top = log_terms.max(axis=0)
-    log_bf10 = log_fit + top + np.log(weights @ np.exp(log_terms - top))
-    return log_bf10
+    log_average: Array = top + np.log(weights @ np.exp(log_terms - top))
+    return log_fit + log_average
 
 
 def _rule(reach: float, rank: int) -> tuple[Array, Array]:
