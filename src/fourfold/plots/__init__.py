@@ -1,5 +1,6 @@
 """Figures of results, in one look."""
 
 from fourfold.plots.dispatch import plot
+from fourfold.plots.look import house_style
 
-__all__ = ["plot"]
+__all__ = ["house_style", "plot"]

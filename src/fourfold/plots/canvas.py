@@ -92,10 +92,12 @@ class Canvas:
     def finish(self) -> Figure:
         for ax in self._axes:
             labels.plain_numbers(ax)
-        if not self._given and (engine := self._figure.get_layout_engine()):
+        if engine := self._figure.get_layout_engine():
             engine.execute(self._figure)
         for ax in self._axes:
             labels.fit(ax)
+        if not (self._given or self._size):
+            self._figure.set_figheight(self.height + max(map(labels.tick_height, self._axes)))
         return self._figure
 
     def _root(self) -> Figure:

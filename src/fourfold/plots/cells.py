@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from fourfold.errors import InputError
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
-from fourfold.numerics.integrals import Range
 from fourfold.plots import labels, look
 from fourfold.plots.canvas import Canvas
 from fourfold.plots.density import (
@@ -16,13 +15,14 @@ from fourfold.plots.density import (
     draw_interval,
     draw_parameter,
     explain,
-    is_ratio,
-    view_of,
+    frame_intervals,
 )
 from fourfold.plots.dispatch import kinds
 from fourfold.present import layout
 
+MOST_NAMED = 24
 _MOST_PARAMETERS = 4
+_MOST_DETAILS = 5
 _LINE, _HEADING, _CURVE, _AXIS_TEXT = 0.165, 0.2, 0.95, 0.72
 """Heights in inches."""
 _LETTERS = 44
@@ -30,16 +30,18 @@ _LETTERS = 44
 
 
 def cells(result: Result, canvas: Canvas, parameters: str | Sequence[str] | None = None) -> None:
-    names = [parameters] if isinstance(parameters, str) else parameters
-    shown = [result[name] for name in names or result.names[:_MOST_PARAMETERS]]
-    unshown = () if names else result.names[_MOST_PARAMETERS:]
+    shown = chosen(result, parameters, _MOST_PARAMETERS)
+    unshown = result.names[_MOST_PARAMETERS:] if parameters is None else ()
     tests = _tests(shown)
     estimated = [each for each in shown if each.estimate or each.posterior]
     picture = _picture_height(result)
-    described = [labels.wrap(line, 2 * _LETTERS) for line in result.details[:6]]
+    described = [result.title, *_abridged(result.details)]
+    described += [str(layout.dropped(result))] * bool(result.left_out)
+    # The figure travels alone, so it states whatever else its numbers rest on.
+    described += [said for said in layout.assumptions(shown[0]) if not said.startswith("H0")]
     if unshown:
         described.append(f"Not drawn: {labels.shorten(', '.join(unshown), 70)}")
-    top = "\n".join([labels.wrap(result.title, 2 * _LETTERS), *described])
+    top = "\n".join(labels.wrap(line, 2 * _LETTERS) for line in described)
     heights = [
         _height(top),
         *[picture] * bool(picture),
@@ -73,6 +75,24 @@ def cells(result: Result, canvas: Canvas, parameters: str | Sequence[str] | None
     if not estimated:
         for ax, cell in zip(pair(), ("estimate", "posterior"), strict=True):
             explain(ax, f"None: {shown[0].why_not(cell)}.")
+
+
+def chosen(result: Result, names: str | Sequence[str] | None, most: int) -> list[Parameter]:
+    """The parameters that the user named, or else the first few."""
+    if names is None:
+        return list(result.parameters[:most])
+    listed = [names] if isinstance(names, str) else names
+    if not isinstance(listed, list | tuple) or not 1 <= len(listed) <= MOST_NAMED:
+        raise InputError(
+            f"parameters must be a name, or a list of 1 to {MOST_NAMED} names, from "
+            f"{labels.shorten(', '.join(result.names))}; got {names!r:.60}."
+        )
+    return [result[name] for name in listed]
+
+
+def _abridged(lines: Sequence[str]) -> Sequence[str]:
+    more = len(lines) - _MOST_DETAILS
+    return [*lines[:_MOST_DETAILS], f"and {more} more"] if more > 1 else lines
 
 
 def _picture_height(result: Result) -> float:
@@ -121,14 +141,11 @@ def _lines(lines: list[str]) -> str:
 
 
 def _estimates(left: Axes, right: Axes, parameter: Parameter) -> None:
-    estimate, view = parameter.estimate, _common_view(parameter)
+    estimate, view = parameter.estimate, frame_intervals(left, parameter)
     draw_parameter(right, parameter, view=view)
     if estimate is None:
         explain(left, f"No estimate of {parameter.name}: {parameter.why_not('estimate')}.")
         return
-    left.set_xscale("log" if is_ratio(parameter.posterior) else "linear")
-    if view:
-        left.set_xlim(view)
     # A flat bar: a confidence interval says nothing of which values in it are likelier.
     draw_interval(left, 0.0, estimate.ci, estimate.value, look.FREQUENTIST)
     left.set(ylim=(-1, 1), xlabel=axis_name(parameter))
@@ -139,11 +156,3 @@ def _estimates(left: Axes, right: Axes, parameter: Parameter) -> None:
         look.mark_rope(left, *parameter.settings.rope)
     value, interval, *twin = layout.cells(parameter).estimate
     left.set_title(labels.unbroken("\n".join([f"{value}, {interval}", *twin])))
-
-
-def _common_view(parameter: Parameter) -> Range | None:
-    posterior, estimate = parameter.posterior, parameter.estimate
-    if posterior is None:
-        return None
-    ends = [estimate.ci.low, estimate.ci.high] if estimate else []
-    return view_of(posterior, [parameter.null, *(parameter.settings.rope or ())], ends)

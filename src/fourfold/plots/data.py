@@ -30,7 +30,9 @@ def data(result: Result, canvas: Canvas) -> None:
     elif not groups:
         raise InputError("There are no data to draw: this result was made from summaries.")
     elif result.names == ("rho",) and len(groups) > 1:
-        draw_pairs(canvas.panel((look.NARROW, 2.8)), *list(groups.items())[:2])
+        ax = canvas.panel((look.NARROW, 2.8))
+        draw_pairs(ax, *list(groups.items())[:2])
+        ax.set_title("Darker cells hold more pairs; a dot is the mean of a slice", size=look.SMALL)
     else:
         draw_groups(canvas, groups)
 

@@ -31,7 +31,8 @@ def is_ratio(posterior: Posterior | None) -> bool:
 def axis_name(parameter: Parameter) -> str:
     named = parameter.name.replace("_", " ").casefold() in parameter.label.casefold()
     label = labels.shorten(parameter.label, 110)
-    return label if named and len(parameter.name) > 2 else f"{parameter.name}: {label}"
+    plain = label == parameter.name or (named and len(parameter.name) > 2)
+    return label if plain else f"{parameter.name}: {label}"
 
 
 def view_of(
@@ -57,6 +58,17 @@ def view_of(
     high = ceiling if ceiling - high < 0.3 * span and (wanted <= ceiling).all() else high
     left, right = back([low, high]).tolist()
     return left, right
+
+
+def frame_intervals(ax: Axes, parameter: Parameter) -> Range | None:
+    """Set an x axis that holds a parameter's CI and its posterior, if it has one."""
+    posterior, estimate = parameter.posterior, parameter.estimate
+    if posterior is None:
+        return None
+    ends = [estimate.ci.low, estimate.ci.high] if estimate else []
+    view = view_of(posterior, [parameter.null, *(parameter.settings.rope or ())], ends)
+    ax.set(xscale="log" if is_ratio(posterior) else "linear", xlim=view)
+    return view
 
 
 def trace(
@@ -106,7 +118,7 @@ def draw_posterior(
     ax.set(xlim=view, ylim=(-0.12 * top, 1.06 * top))
     look.hide_y_axis(ax)
     if null is not None and view[0] <= null <= view[1]:
-        look.mark_null(ax, null, "null value")
+        look.mark_null(ax, null, "null")
     if rope:
         look.mark_rope(ax, *rope)
     ax.set_xlabel(posterior.name)
@@ -147,7 +159,13 @@ def draw_interval(
             if is_open:
                 ax.plot(end, y, arrow, color=colour, **_UNCLIPPED)
     if point is not None and floor < point < math.inf:
-        ax.plot(point, y, "o", color=colour, mfc="white", mew=1.3, **_UNCLIPPED)
+        ax.plot(point, y, **point_style(colour), **_UNCLIPPED)
+
+
+def point_style(colour: str) -> dict[str, Any]:
+    """A square for a frequentist estimate and a circle for a mode, which differ in grey too."""
+    marker = "s" if colour == look.FREQUENTIST else "o"
+    return {"color": colour, "marker": marker, "markerfacecolor": "white", "markeredgewidth": 1.3}
 
 
 def explain(ax: Axes, words: str, colour: str = look.GREY) -> None:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from fourfold.errors import InputError
-from fourfold.files.writing import FilePath
+from fourfold.files.writing import FilePath, check_target
 from fourfold.plots.canvas import Canvas
 from fourfold.plots.look import house_style
 from fourfold.plots.saving import format_of, save
@@ -83,7 +84,9 @@ def render(
         raise InputError(f"This plot has no option {unknown[0]!r}. Its options are {known}.")
     if path is not None:
         format_of(path)
-    with house_style():
+        check_target(path)
+    # Labels come from the data, so a dollar sign in one is not mathematics.
+    with house_style(), rc_context({"text.parse_math": False}):
         canvas = Canvas(ax, size)
         draw(subject, canvas, **options)
         figure = canvas.finish()

@@ -24,6 +24,9 @@ from fourfold.plots.look import SMALL
 from fourfold.present.numbers import from_log
 
 _GLUE = "\N{NO-BREAK SPACE}"
+_COMPARISON = re.compile("( (?:minus|over|against|−) )")
+_SHORTEST_SIDE = 12
+_UNNAMED = re.compile(r"_child\d+|_nolegend_")
 _LOG_TEN = math.log(10)
 _ROUND_STEPS = (1, 2, 2.5, 5, 10)
 _LOG_HEADS = ((10, (1, 1.5, 2, 3, 5, 7)), (150, (1, 2, 5)), (2000, (1, 3)))
@@ -31,9 +34,18 @@ _LOG_HEADS = ((10, (1, 1.5, 2, 3, 5, 7)), (150, (1, 2, 5)), (2000, (1, 3)))
 
 
 def shorten(label: object, length: int = 60) -> str:
-    """One line, cut in the middle, since long labels often differ only at the end."""
+    """One line. Each side of a comparison is cut on its own, so that the direction survives."""
     words = "".join(c if c.isprintable() or c == _GLUE else " " for c in str(label))
     words = re.sub(" +", " ", words).strip()
+    parts = _COMPARISON.split(words)
+    for share in range(length, _SHORTEST_SIDE - 1, -1):
+        if sum(min(len(part), share) for part in parts) <= length:
+            return "".join(_cut(part, share) for part in parts)
+    return _cut(words, length)
+
+
+def _cut(words: str, length: int) -> str:
+    """Cut in the middle, since long labels often differ only at the end."""
     if len(words) <= length:
         return words
     tail = max(length // 3, 1)
@@ -63,24 +75,39 @@ def label_rows(ax: Axes, names: Sequence[object], width: int = 26, lines: int = 
 
 
 def label_columns(ax: Axes, names: Sequence[object]) -> None:
-    """Name the columns at x = 0, 1, .... They are wrapped or turned later if they collide."""
+    """Name the columns at x = 0, 1, .... Names that collide are wrapped or turned."""
     ax.set_xticks(range(len(names)), [shorten(name) for name in names])
     ax.set_xlim(-0.5, len(names) - 0.5)
+    _part_ticks(ax.xaxis)
+
+
+def tick_height(ax: Axes) -> float:
+    """The inches that wrapped or turned names under an axes take, beyond one line."""
+    named = ax.axison and isinstance(ax.xaxis.get_major_locator(), FixedLocator)
+    heights = [text.get_window_extent().height for text in ax.get_xticklabels()] if named else []
+    return max(max(heights, default=0) / ax.figure.dpi - 1.5 * SMALL / 72, 0)
 
 
 def legend(ax: Axes, columns: int = 3, title: str | None = None) -> None:
     """A legend under the x label, where it can cover nothing."""
+    for line in ax.lines:
+        # Matplotlib leaves out a label that starts with an underscore, even a group's name.
+        if (name := str(line.get_label())).startswith("_") and not _UNNAMED.fullmatch(name):
+            line.set_label(f" {name}")
     handles, names = ax.get_legend_handles_labels()
     if not handles:
         return
     names = [wrap(name, 36) for name in names]
-    longest = max(len(line) for name in names for line in name.splitlines() or [""])
+    widths = [SMALL * (0.55 * max(map(len, name.split("\n"))) + 3.5) for name in names]
     room = ax.bbox.width * 72 / ax.figure.dpi
+    count = min(columns, len(names))
+    while count > 1 and sum(map(max, np.array_split(widths, count))) > room:
+        count -= 1
     ax.legend(
         handles,
         names,
         title=title and shorten(title, 40),
-        ncols=max(1, min(columns, int(room / (SMALL * (0.55 * longest + 3.5))))),
+        ncols=count,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         borderaxespad=0,

@@ -30,10 +30,13 @@ SMALL = 8.0
 _SETTINGS: dict[str, Any] = {
     "font.size": 9,
     "text.color": INK,
-    "text.parse_math": False,
     "axes.titlesize": 9,
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.labelsize": SMALL,
+    "ytick.labelsize": SMALL,
     "axes.prop_cycle": cycler(color=COLOURS),
     "lines.linewidth": 1.5,
     "lines.markersize": 5,
@@ -49,7 +52,14 @@ _SETTINGS: dict[str, Any] = {
 
 
 def house_style() -> AbstractContextManager[None]:
-    """Our settings for the length of a drawing. The user's font stays, for other scripts."""
+    """Fourfold's look for the length of a ``with`` block, so that your own panels can match.
+
+    Your choice of font stays, so that labels in other scripts can be drawn.
+
+    >>> with house_style():
+    ...     matplotlib.rcParams["axes.spines.top"]
+    False
+    """
     fonts = {key: matplotlib.rcParams[key] for key in ("font.sans-serif", "font.serif")}
     family = {"font.family": [*matplotlib.rcParams["font.family"], "DejaVu Sans"]}
     return style.context(["default", _SETTINGS | fonts | family])

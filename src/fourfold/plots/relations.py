@@ -57,9 +57,8 @@ def matrix(view: CorrelationMatrix, canvas: Canvas) -> None:
     side = min(max(2.0 + 0.45 * len(lower), 3.4), 10)
     ax = canvas.panel((side + 0.6, side))
     picture = ax.imshow(lower, cmap="RdBu", vmin=-1, vmax=1, aspect="auto", interpolation="none")
-    for row, column in zip(
-        *np.tril_indices(len(lower) * (len(lower) < _MOST_WRITTEN)), strict=True
-    ):
+    written = np.argwhere(np.isfinite(lower) & (len(lower) < _MOST_WRITTEN))
+    for row, column in written.tolist():
         value = lower[row, column]
         text = labels.unbroken(f"{round(value, 2) + 0.0:.2f}")
         colour = "white" if abs(value) > 0.6 else look.INK
@@ -78,7 +77,7 @@ def crosstab(result: ContingencyResult, canvas: Canvas) -> None:
     table = result.crosstab
     counts = table.counts[:_MOST_NAMED]
     shares = counts / counts.sum(axis=1, keepdims=True)
-    ax = canvas.panel((look.NARROW, 1.0 + 0.3 * len(counts)))
+    ax = canvas.panel((look.NARROW, 0.9 + 0.34 * len(counts)))
     ax.imshow(shares, cmap="Greys", vmin=0, vmax=2 * shares.max(), aspect="auto")
     if counts.shape[1] * (len(f"{counts.max():.0f}") + 1) <= _DIGITS_IN_A_ROW:
         for (row, column), count in np.ndenumerate(counts):

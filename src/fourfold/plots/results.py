@@ -7,9 +7,9 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
 from fourfold.plots import labels, look, views
 from fourfold.plots.canvas import Canvas
-from fourfold.plots.cells import cells
+from fourfold.plots.cells import MOST_NAMED, cells, chosen
 from fourfold.plots.data import data
-from fourfold.plots.density import draw_interval, draw_parameter
+from fourfold.plots.density import draw_interval, draw_parameter, frame_intervals
 from fourfold.plots.dispatch import Kind, kinds
 from fourfold.present import numbers
 
@@ -25,17 +25,19 @@ def own_posterior(parameter: Parameter, canvas: Canvas) -> None:
         raise InputError(f"There is no posterior to draw: {parameter.why_not('posterior')}.")
     ax = canvas.panel()
     draw_parameter(ax, parameter, prior=True)
-    labels.legend(ax, 4)
+    if len(ax.get_legend_handles_labels()[1]) > 1:
+        labels.legend(ax, 4)
 
 
 def intervals(result: Result, canvas: Canvas, parameters: Sequence[str] | None = None) -> None:
     """The CI and HDI of many parameters, each on its own axis, since their units differ."""
-    names = [parameters] if isinstance(parameters, str) else parameters or result.names
-    shown = [each for each in map(result.__getitem__, names) if each.estimate or each.posterior]
+    asked = chosen(result, parameters, MOST_NAMED)
+    shown = [each for each in asked if each.estimate or each.posterior]
     if not shown:
-        raise InputError(f"There are no intervals to draw: {result.main.why_not('posterior')}.")
+        raise InputError(f"There are no intervals to draw: {asked[0].why_not('posterior')}.")
     axes = canvas.panels(len(shown), 1, (look.NARROW + 1, 0.5 + 0.62 * len(shown)))
     for ax, each in zip(axes, shown, strict=True):
+        frame_intervals(ax, each)
         if each.null is not None:
             look.mark_null(ax, each.null)
         if each.posterior:
@@ -45,6 +47,8 @@ def intervals(result: Result, canvas: Canvas, parameters: Sequence[str] | None =
         if each.settings.rope:
             look.mark_rope(ax, *each.settings.rope)
         labels.label_rows(ax, [each.name])
+    if parameters is None and len(asked) < len(result.names):
+        axes[0].set_title(f"The first {len(asked)} of {len(result.names)} parameters")
     views.interval_key(axes[-1], numbers.level(result.main.settings.level))
 
 

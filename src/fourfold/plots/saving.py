@@ -1,6 +1,7 @@
 """Figures as files: the same bytes each time, written whole or not at all."""
 
 import io
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 
 from fourfold.errors import InputError
 from fourfold.files.writing import FilePath, write_file
+from fourfold.plots.look import house_style
 
 _NO_DATES: dict[str, dict[str, None]] = {
     "png": {"Software": None},
@@ -19,7 +21,7 @@ _PRINT_DPI = 300
 
 
 def format_of(path: FilePath) -> str:
-    suffix = Path(path).suffix.lower().lstrip(".")
+    suffix = Path(path).suffix.lower().lstrip(".") if isinstance(path, str | PathLike) else ""
     if suffix not in _NO_DATES:
         raise InputError(f"Cannot save a plot as {path}: end its name in .png, .svg or .pdf.")
     return suffix
@@ -34,7 +36,7 @@ def image(figure: Figure, form: str, dpi: float = _PRINT_DPI, live_text: bool = 
         "pdf.fonttype": 42,
     }
     stream = io.BytesIO()
-    with matplotlib.rc_context(settings):
+    with house_style(), matplotlib.rc_context(settings):
         figure.savefig(stream, format=form, dpi=dpi, metadata=_NO_DATES[form])
     return stream.getvalue()
 

@@ -14,7 +14,7 @@ from fourfold.inference.side_by_side import Intentions
 from fourfold.numerics.arrays import Array
 from fourfold.plots import labels, look, sensitivity
 from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import axis_name, draw_interval, is_ratio, trace, view_of
+from fourfold.plots.density import axis_name, draw_interval, is_ratio, point_style, trace, view_of
 from fourfold.plots.dispatch import Kind
 from fourfold.present import numbers
 from fourfold.priors.base import spell_number
@@ -222,8 +222,8 @@ def intentions(view: Intentions, canvas: Canvas) -> None:
 
 
 def interval_key(ax: Axes, level: str) -> None:
-    ax.plot([], [], color=look.FREQUENTIST, linewidth=2.5, label=f"{level} CI (upper)")
-    ax.plot([], [], color=look.BAYESIAN, linewidth=2.5, label=f"{level} HDI (lower)")
+    ax.plot([], [], linewidth=2.5, label=f"{level} CI", **point_style(look.FREQUENTIST))
+    ax.plot([], [], linewidth=2.5, label=f"{level} HDI", **point_style(look.BAYESIAN))
     labels.legend(ax)
 
 

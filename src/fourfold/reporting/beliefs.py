@@ -1,6 +1,8 @@
 """The values behind the reader's controls. The page looks them up, and computes no statistics."""
 
 import math
+from collections.abc import Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,10 +28,23 @@ _WIDTH, _HEIGHT = 1000, 200
 
 
 def quantities(result: Result, sensitivity: View | None) -> list[dict[str, Any]]:
-    """The controls' values for each parameter. The first one shown is one with a ROPE, if any."""
-    ordered = sorted(result.parameters, key=lambda each: each.settings.rope is None)
-    usable = [each for each in ordered[:_MOST_QUANTITIES] if each.evidence or each.posterior]
+    """The controls' values for each parameter."""
+    usable = [each for each in _rope_first(result) if each.evidence or each.posterior]
     return [_quantity(each, variants(each, sensitivity)) for each in usable]
+
+
+def family_quantities(members: Mapping[str, Result]) -> list[dict[str, Any]]:
+    """The same for one parameter of each result in a family, such as of contrasts."""
+    found = []
+    for name, member in islice(members.items(), _MOST_QUANTITIES):
+        each = _rope_first(member)[0]
+        title = name if each is member.main else f"{name} ({each.name})"
+        found.append(_quantity(each, variants(each, None)) | {"name": labels.shorten(title, 90)})
+    return found
+
+
+def _rope_first(result: Result) -> list[Parameter]:
+    return sorted(result.parameters, key=lambda each: each.settings.rope is None)[:_MOST_QUANTITIES]
 
 
 def _quantity(parameter: Parameter, scales: list[Variant]) -> dict[str, Any]:
@@ -90,7 +105,8 @@ class _Frame(NamedTuple):
 
     def position(self, values: Any) -> Array:
         low, high = self.scale.working(self.view)
-        return (self.scale.working(values) - low) / (high - low)  # type: ignore[no-any-return]
+        places: Array = (self.scale.working(values) - low) / (high - low)
+        return places
 
     def described(self, parameter: Parameter) -> dict[str, Any]:
         ticks = labels.round_ticks(*self.view, log=self.scale == LOG)

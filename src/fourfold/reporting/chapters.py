@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import fourfold
+from fourfold.analyses.anova.families import Contrasts
 from fourfold.errors import InputError
 from fourfold.inference.check import Check
+from fourfold.inference.remarks import remarks
 from fourfold.inference.result import Result
 from fourfold.inference.sequence import Sequence
 from fourfold.inference.view import Row, View
@@ -21,7 +23,7 @@ from fourfold.plots.data import FEWEST_POOLED
 from fourfold.plots.dispatch import kinds, plot
 from fourfold.plots.saving import image
 from fourfold.present import layout
-from fourfold.reporting.beliefs import quantities
+from fourfold.reporting.beliefs import family_quantities, quantities
 from fourfold.reporting.provenance import fingerprint
 
 _MOST_POSTERIORS = 8
@@ -29,7 +31,12 @@ _MOST_ROWS = 500
 _MOST_COLUMNS = 7
 _MOST_CHECKS = 12
 _VALUES_SIMULATED = 10_000_000
+_MOST_EXPLAINED = 40
 _PIXELS_PER_INCH = 112
+_READING_POSTERIORS = (
+    "Each posterior is shaded over its HDI. A dashed line is the prior, where that is a proper "
+    "distribution stated in the quantity's own units."
+)
 
 
 class Picture(NamedTuple):
@@ -52,6 +59,11 @@ class Section:
     pictures: list[Picture] = field(default_factory=list)
     table: Table | None = None
     sentences: list[str] = field(default_factory=list)
+    lead: str = ""
+    """A line above the rest that says what it is of."""
+
+    def __bool__(self) -> bool:
+        return bool(self.pictures or self.table or self.sentences)
 
 
 @dataclass(frozen=True)
@@ -86,9 +98,9 @@ def _of_result(result: Result) -> Chapter:
     further = result.tables().items()
     sections = [
         others,
-        *(Section(title, table=_table(layout.frame_rows(frame))) for title, frame in further),
         Section("In pictures", _captioned(result, but="data")),
-        Section("Prior and posterior", _posteriors(result)),
+        *(Section(title, table=_table(layout.frame_rows(frame))) for title, frame in further),
+        Section("Prior and posterior", _posteriors(result), lead=_READING_POSTERIORS),
         varied,
         _follow_up("Does the model fit?", lambda: result.check(_runs(result)))[1],
     ]
@@ -96,11 +108,11 @@ def _of_result(result: Result) -> Chapter:
     return Chapter(
         result.title,
         [Section("The data", _pictures(result, "data", caption), sentences=described)],
-        [each for each in sections if each.pictures or each.table or each.sentences],
+        sections,
         layout.cells(main),
         main.label,
         layout.assumptions(main),
-        layout.notes(result, main),
+        _notes(result),
         quantities(result, sensitivity),
         {"Methods": _methods(result), "Results": result.text()},
         result.references,
@@ -110,15 +122,29 @@ def _of_result(result: Result) -> Chapter:
 
 
 def _of_view(view: View) -> Chapter:
-    # Plans have a paragraph, a call and references of their own. Other follow-ups have none.
+    whole = _view_section("", view)
+    # A paragraph, references, a call and data are things that only some views have.
     text = getattr(view, "text", None)
     return Chapter(
         view.title,
-        [_view_section("", view)],
-        paragraphs={"The plan": text()} if text else {},
+        [replace(whole, pictures=[], lead="")],
+        [Section("In pictures", whole.pictures)],
+        beliefs=family_quantities(view.members) if isinstance(view, Contrasts) else [],
+        paragraphs={"A paragraph": text()} if text else {},
         references=getattr(view, "references", ()),
         call=str(getattr(view, "call", None) or ""),
+        fingerprint=fingerprint(view),
     )
+
+
+def _notes(result: Result) -> list[str]:
+    """The printed notes, and why the cells disagree for any other parameter with its own test."""
+    said, seen = layout.notes(result, result.main), {result.main.tested}
+    for other in result.parameters[1:_MOST_EXPLAINED]:
+        if other.evidence and (other.rope or other.tested not in seen):
+            said += [f"{other.name}: {one}" for one in remarks(other) if one not in said]
+            seen.add(other.tested)
+    return list(dict.fromkeys(said))
 
 
 def _view_section(title: str, view: View) -> Section:
@@ -130,16 +156,17 @@ def _view_section(title: str, view: View) -> Section:
             *said,
         ]
         rows = sorted(rows, key=itemgetter("p"))[:_MOST_CHECKS]
-    return Section(title, _captioned(view), _table(rows), said)
+    return Section(title, _captioned(view), _table(rows), said, f"{view.title}.")
 
 
 def _without_raw_values(view: View) -> View:
     if isinstance(view, Sequence):
         # One step's change in the estimate would give away that step's observation.
-        kept: list[Row] = []
-        for step in reversed(view.steps):
-            room: Any = kept[-1]["n"] if kept else float("inf")
-            if FEWEST_POOLED <= step["n"] <= room - FEWEST_POOLED:  # type: ignore[operator]
+        kept: list[dict[str, Any]] = []
+        steps: tuple[dict[str, Any], ...] = view.steps
+        for step in reversed(steps):
+            room = kept[-1]["n"] if kept else math.inf
+            if FEWEST_POOLED <= step["n"] <= room - FEWEST_POOLED:
                 kept.append(step)
         return replace(view, steps=tuple(kept[::-1]) or view.steps[-1:])
     if isinstance(view, Check):

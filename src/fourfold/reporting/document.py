@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +15,22 @@ from fourfold.files.writing import FilePath, check_target, write_file
 from fourfold.inference.result import Result
 from fourfold.inference.view import View
 from fourfold.present.numbers import plain
-from fourfold.reporting.chapters import chapter
+from fourfold.reporting.chapters import Chapter, chapter
 from fourfold.reporting.provenance import versions
+
+Subject = Result | View
 
 _MOST_CHAPTERS = 100
 
 
 def report(
-    results: Result | View | Iterable[Result | View], path: FilePath, title: str | None = None
+    results: Subject | Iterable[Subject] | Mapping[str, Subject],
+    path: FilePath,
+    title: str | None = None,
 ) -> None:
-    """Write one result, follow-up analysis or plan, or a list of them, as one HTML file.
+    """Write one result, follow-up analysis or plan, or several, as one HTML file.
+
+    Several come as a list, or as a dict whose keys head their chapters.
 
     The page works offline, and holds no raw rows and no local paths. Its readers can put in
     their own prior odds, prior scale and ROPE.
@@ -43,24 +51,30 @@ def report(
     check_target(path)
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write a report to {path}: end its name in .html.")
-    write_file(path, _page(subjects, title))
+    chapters = [chapter(subject) for subject in subjects]
+    if isinstance(results, Mapping):
+        pairs = zip(results, chapters, strict=True)
+        chapters = [replace(each, title=f"{name}: {each.title}") for name, each in pairs]
+    write_file(path, _page(chapters, title))
 
 
-def _checked(results: Any) -> list[Result | View]:
-    several = isinstance(results, Iterable) and not isinstance(results, Result | View | str)
-    subjects: list[Any] = list(results) if several else [results]
+def _checked(results: Any) -> list[Subject]:
+    results = results.values() if isinstance(results, Mapping) else results
+    several = isinstance(results, Iterable) and not isinstance(results, Subject | str)
+    subjects: list[Any] = list(islice(results, _MOST_CHAPTERS + 1)) if several else [results]
     for subject in subjects:
-        if not isinstance(subject, Result | View):
+        if not isinstance(subject, Subject):
             raise InputError(
                 "report() takes a result, a follow-up analysis or a plan, or a list of them; "
                 f"got a {type(subject).__name__}."
             )
     if not 1 <= len(subjects) <= _MOST_CHAPTERS:
-        raise InputError(f"A report holds 1 to {_MOST_CHAPTERS} results; got {len(subjects)}.")
+        got = "more. Split them over several reports" if subjects else "none"
+        raise InputError(f"A report holds 1 to {_MOST_CHAPTERS} results; got {got}.")
     return subjects
 
 
-def _page(subjects: list[Result | View], title: str | None) -> str:
+def _page(chapters: list[Chapter], title: str | None) -> str:
     loader = PackageLoader("fourfold.reporting", "page")
     templates = Environment(
         loader=loader,
@@ -71,7 +85,6 @@ def _page(subjects: list[Result | View], title: str | None) -> str:
     )
     templates.filters["plain"] = plain
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    chapters = [chapter(subject) for subject in subjects]
     script = loader.get_source(templates, "beliefs.js")[0]
     return templates.get_template("report.html").render(
         title=title or (chapters[0].title if len(chapters) == 1 else "Statistical report"),

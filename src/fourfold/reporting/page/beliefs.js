@@ -42,9 +42,12 @@ function wire(section) {
     const low = field.low.value === "" ? -Infinity : Number(field.low.value);
     const high = field.high.value === "" ? Infinity : Number(field.high.value);
     const given = Number.isFinite(low) || Number.isFinite(high);
-    const valid = given && low < high;
+    // A browser reports text that is no number as empty, which would mean "no limit".
+    const mistyped = field.low.validity.badInput || field.high.validity.badInput;
+    const valid = given && low < high && !mistyped;
     const [from, to] = [position(frame, low), position(frame, high)];
-    const advice = given ? "The ROPE needs its low end first." : "Give a ROPE for a decision.";
+    const advice =
+      given || mistyped ? "The ROPE needs numbers, the low end first." : "Give a ROPE for a decision.";
     const mass = cumulative(posterior, to) - cumulative(posterior, from);
     field.decision.value = valid ? decide(posterior.hdi, low, high) : advice;
     field.mass.value = valid ? `${percent(mass)} of the posterior is inside` : "";
