@@ -21,7 +21,7 @@ class Analysis(NamedTuple):
 
 def _contrast(**options):
     return _trial().contrast(
-        {"treatment": ("Drug", "Control"), "time": "Week4"},
+        {"treatment": ("Medication", "Control"), "time": "Post"},
         **options,
     )
 

@@ -14,6 +14,12 @@ from tests.conformance.cases import ANALYSES, default
 pytestmark = pytest.mark.parametrize("name", ANALYSES)
 
 
+def with_an_estimate(name):
+    """A robust d has no frequentist estimate, so its raw difference stands in."""
+    run, target = ANALYSES[name]
+    return run, target if default(name)[target].estimate else default(name).names[0]
+
+
 def test_the_result_is_immutable_and_survives_pickling(name):
     result = default(name)
     with pytest.raises(dataclasses.FrozenInstanceError):
@@ -29,14 +35,14 @@ def test_every_form_of_output_holds_the_same_numbers(name):
     assert exported["parameters"][target]["posterior"]["hdi"]["low"] == hdi.low
     frame = result.to_frame()
     assert list(frame.columns) == list(default("proportion").to_frame().columns)
-    assert frame.set_index("parameter").loc[target, "hdi_high"] == hdi.high
+    assert frame.loc[target, "hdi_high"] == hdi.high
     for shown in (str(result), result.text(), result._repr_html_()):
         assert not re.search(r"\b(nan|None)\b", shown)
     assert max(map(len, str(result).splitlines())) <= 80
 
 
 def test_prior_odds_and_level_move_only_their_own_numbers(name):
-    run, target = ANALYSES[name]
+    run, target = with_an_estimate(name)
     before, after = default(name)[target], run(prior_prob_null=0.8, level=0.8)[target]
     assert after.posterior.hdi().low == pytest.approx(before.posterior.hdi(0.8).low)
     assert before.estimate.ci.low < after.estimate.ci.low < after.estimate.ci.high
@@ -60,7 +66,7 @@ def test_a_direction_changes_the_test_cells_alone(name):
 
 
 def test_p_and_the_confidence_interval_agree(name):
-    run, target = ANALYSES[name]
+    run, target = with_an_estimate(name)
     both = default(name)[target]
     touching = run(level=1 - both.test.p)[target].estimate.ci
     nearest = min(abs(touching.low - both.null), abs(touching.high - both.null))

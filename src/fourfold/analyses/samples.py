@@ -57,15 +57,16 @@ def sample(given: Any, default_label: str) -> Sample:
     values = numbers(given, label)
     absent = np.isnan(values)
     missing = int(np.count_nonzero(absent))
-    return _summarised(values[~absent] if missing else values.copy(), label, missing)
+    if missing or values.flags.writeable or not values.flags.owndata:
+        values = values[~absent] if missing else values.copy()
+    return _summarised(values, label, missing)
 
 
 def aligned(*columns: tuple[Any, str]) -> list[Array]:
     """Named columns as arrays whose rows correspond. Labelled Series are matched by label."""
     given = [values for values, _ in columns]
     names = [name_of(values, name) for values, name in columns]
-    if all(hasattr(values, "reindex") for values in given):
-        given = by_label(given, names)
+    given = by_label(given, names)
     arrays = [numbers(values, name) for values, name in zip(given, names, strict=True)]
     for array, name in zip(arrays, names, strict=True):
         if len(array) != len(arrays[0]):
@@ -128,6 +129,9 @@ def two_levels(
 
 
 def by_label(series: list[Any], names: list[str]) -> list[Any]:
+    """Series brought to one index. Unless all are Series, the columns are returned as they are."""
+    if not all(hasattr(values, "reindex") for values in series):
+        return series
     index = series[0].index
     if all(values.index.equals(index) for values in series):
         return series

@@ -15,7 +15,7 @@ from fourfold.priors.code import code_of
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_NAMES = ("levels", "within", "covariates", "factors")
+_NAMES = ("levels", "within", "covariates", "factors", "parameters")
 _OPTIONS = ("prior", "alternative", "rope")
 
 

@@ -155,7 +155,7 @@ def _hypothesis(
 
 
 def _region(parameter: Parameter, name: str, region: tuple[float, float] | Outside) -> Prior:
-    prior = None if parameter.settings.vague else parameter.prior or parameter.default_theory
+    prior = parameter.prior_for_regions
     if prior is None:
         shares = parameter.shares
         other = f", or compare on r[{shares.name!r}]" if shares and shares.curve else ""

@@ -71,6 +71,11 @@ class Parameter:
     def prior(self) -> Prior | None:
         return self.settings.prior or self.default_prior
 
+    @property
+    def prior_for_regions(self) -> Prior | None:
+        """The proper prior that is cut to a region, to say what the region predicts."""
+        return None if self.settings.vague else self.prior or self.default_theory
+
     @cached_property
     def alternative(self) -> Prior | None:
         """The distribution of the parameter under H1."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from fourfold.errors import AccuracyError
 from fourfold.inference.cells import Interval
 from fourfold.inference.hypotheses import cut_to, outside
 
@@ -43,16 +44,18 @@ class Rope:
     @cached_property
     def log_bf_inside(self) -> float | None:
         """Inside against outside. ``None`` unless a proper prior has mass on both sides."""
-        prior, curve = self._parameter.prior, self._parameter.curve
-        if prior is None or curve is None or self._parameter.settings.vague:
+        prior, curve = self._parameter.prior_for_regions, self._parameter.curve
+        if prior is None or curve is None:
             return None
-        inside, beyond = (
-            cut_to(prior, (self.low, self.high)),
-            cut_to(prior, outside(self.low, self.high)),
-        )
-        if inside is None or beyond is None:
+        try:
+            inside = cut_to(prior, (self.low, self.high))
+            beyond = cut_to(prior, outside(self.low, self.high))
+            if inside is None or beyond is None:
+                return None
+            return curve.log_marginal(inside).log - curve.log_marginal(beyond).log
+        except AccuracyError:
+            # One side lies so far out in the prior's tail that it has no mass to speak of.
             return None
-        return curve.log_marginal(inside).log - curve.log_marginal(beyond).log
 
     @cached_property
     def p(self) -> float | None:

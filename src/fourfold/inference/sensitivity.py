@@ -195,7 +195,7 @@ class Sensitivity(View):
     ) -> Row:
         parameter, settings = self.parameter, self.parameter.settings
         # A theory's prediction is not the prior, so varying it leaves the posterior alone.
-        if settings.theory or not (new or parameter.alternative is None):
+        if settings.theory or not (new or parameter.alternative is None or parameter.prior is None):
             posterior = parameter.posterior
         else:
             posterior = self.variations.curve.posterior(prior, parameter.name, settings.level)

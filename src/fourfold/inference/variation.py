@@ -92,7 +92,8 @@ class Variations:
     @cached_property
     def landmarks(self) -> Array:
         points = self.link.working(self.curve.scale.natural(self.curve.landmarks))
-        return np.append(points[np.isfinite(points)], self.origin)
+        flanks = [0.0] if self.link == IDENTITY else [-1.0, 0.0, 1.0]
+        return np.append(points[np.isfinite(points)], self.origin + np.array(flanks))
 
     def log_ratio(self, linked: Array) -> Array:
         """The log likelihood at values of the link scale, less that at the null."""

@@ -34,6 +34,8 @@ _LARGEST_ERROR = 1e-3
 _RESOLUTION = 2.0**-32
 _FARTHEST = 1e140
 _MOST_ROUNDS = 150
+_MOST_PANELS = 150
+"""For each integral of a batch, which may lend them to one another."""
 _PIECES = 6
 _EVEN_CUTS = np.linspace(0, 1, _PIECES + 1)
 _POWERS = np.arange(_PIECES, -1, -1)
@@ -77,7 +79,8 @@ def cover(log_density: RowLogDensity, edges: Array, support: tuple[float, float]
             tails.observe(panels)
             if kept is not None:
                 for index in np.flatnonzero(panels.high - panels.low <= _smallest_width(panels)):
-                    _close_pole(panels, int(index))
+                    if np.isin([panels.low[index], panels.high[index]], edges[row[index]]).any():
+                        _close_pole(panels, int(index))
                 panels = Panels._make(map(np.concatenate, zip(kept, panels, strict=True)))
             log_total = np.full(len(edges), -np.inf)
             np.logaddexp.at(log_total, panels.row, panels.log_mass)
@@ -85,16 +88,17 @@ def cover(log_density: RowLogDensity, edges: Array, support: tuple[float, float]
             pending = tails.extend(log_total)
             if rough is not None:
                 pending.append(_split(panels.select(rough)))
-            if not pending:
+            if not pending or len(panels.row) > _MOST_PANELS * (len(edges) + 100):
                 break
             kept = panels if rough is None else panels.select(~rough)
             row, low, high = map(np.concatenate, zip(*pending, strict=True))
         log_error = np.logaddexp(*tails.log_rest)
         np.logaddexp.at(log_error, panels.row, panels.log_error)
         finite_total = np.maximum(log_total, -1e300)
-        error = np.exp(log_error - finite_total)
+        error = np.logaddexp(0, log_error - finite_total)
     rounding = 32 * EPSILON * np.abs(finite_total)
-    if not (error <= _LARGEST_ERROR + 10 * rounding).all():
+    # A remote integral may lie in a sliver too thin to resolve, yet its log has many digits.
+    if not (error <= _LARGEST_ERROR + 2e-8 * np.abs(finite_total)).all():
         raise AccuracyError(
             "An integral did not converge: the density is undefined, not integrable, or narrower "
             "than floating-point numbers can resolve. Check the prior, or rescale the data."
@@ -135,7 +139,7 @@ def _needs_splitting(panels: Panels, log_total: Array) -> np.typing.NDArray[np.b
     # Splitting cannot remove rounding noise, whether in the log values or in the nodes.
     width, smallest = panels.high - panels.low, _smallest_width(panels)
     noise = 30 * EPSILON * (np.abs(panels.log_mass) + smallest / (_RESOLUTION * width))
-    rough &= panels.log_error > panels.log_mass + np.log(noise)
+    rough &= panels.log_error > panels.log_mass + np.log(noise) + 4 * noise
     rough &= width > smallest
     return rough if rough.any() else None
 

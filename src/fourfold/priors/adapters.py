@@ -18,6 +18,12 @@ from fourfold.priors.derived import Mixture, Truncated
 
 _MOST_MASS_OUTSIDE = 1e-3
 _SLIVER = 2.0**-28
+_REASONABLE = {
+    "location": (-1e100, 1e100),
+    **dict.fromkeys(("scale", "rate"), (1e-100, 1e100)),
+    **dict.fromkeys(("a", "b", "shape"), (1e-3, 1e15)),
+    "df": (1e-3, 1e100),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +102,7 @@ def _unpickle(values: bytes) -> Foreign:
 def as_prior(given: object, argument: str = "prior") -> Prior:
     """A prior from a SciPy distribution of either generation, an earlier posterior, or a prior."""
     if isinstance(given, Prior):
-        return given
+        return _within_reason(given, argument)
     if hasattr(given, "as_prior"):
         return as_prior(given.as_prior())
     kinds = {kind.__name__ for kind in type(getattr(given, "dist", given)).__mro__}
@@ -106,7 +112,7 @@ def as_prior(given: object, argument: str = "prior") -> Prior:
             "values against each other, pass them to compare()."
         )
     if "rv_histogram" in kinds or ("rv_continuous" in kinds and hasattr(given, "dist")):
-        return _from_frozen(given, argument)
+        return _within_reason(_from_frozen(given, argument), argument)
     if hasattr(given, "icdf") and hasattr(given, "logpdf") and not isinstance(given, type):
         return _from_new_style(given, argument)
     raise InputError(
@@ -129,6 +135,18 @@ def confine(prior: Prior, allowed: Range, argument: str, parameter: str) -> Prio
             f"fourfold.priors.truncated(prior, {low}, {high})."
         )
     return cut
+
+
+def _within_reason(prior: Prior, argument: str) -> Prior:
+    """Refuse parameters so extreme that the density overflows or loses all its digits."""
+    for name, (least, most) in _REASONABLE.items():
+        value = getattr(prior, name, None)
+        if isinstance(value, float | int) and not least <= value <= most:
+            raise InputError(
+                f"{argument} {prior.label} is too extreme to compute with: its {name} must be "
+                f"from {least:g} to {most:g}."
+            )
+    return prior
 
 
 def _from_frozen(given: Any, argument: str) -> Prior:
