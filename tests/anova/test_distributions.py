@@ -7,6 +7,7 @@ from scipy import special, stats
 
 from fourfold.numerics import lattice, noncentral_f, simultaneous
 from fourfold.numerics.importance import importance_sample
+from fourfold.numerics.tails import log_t_cdf
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,12 @@ def test_noncentral_f_interval_inverts_the_tails():
     assert noncentral_f.interval(0.0, 3, 40, 0.025) == (0, 0)
 
 
+@pytest.mark.parametrize("f", [1e12, 3e14, 5e14, 1e15, 3e20])
+def test_a_huge_f_leaves_only_the_noise_uncertain(f):
+    expected = 2 * f * stats.chi2.ppf([0.025, 0.975], 27) / 27
+    assert noncentral_f.interval(f, 2, 27, 0.025) == pytest.approx(expected, rel=1e-7)
+
+
 @pytest.mark.parametrize(("means", "t", "df"), [(3, 2.4, 12), (4, 0.3, 2.5), (40, 4.0, 300)])
 def test_tukey_against_scipy(means, t, df):
     exact = stats.studentized_range.sf(t * math.sqrt(2), means, df)
@@ -58,8 +65,6 @@ def test_tukey_against_scipy(means, t, df):
 
 @pytest.mark.parametrize(("t", "df"), [(0.0, 4), (2.0, 1), (80.0, 10), (80.0, 1e5)])
 def test_a_family_of_one_is_students_t(t, df):
-    from fourfold.numerics.tails import log_t_cdf
-
     exact = float(log_t_cdf(-t, df))
     both = pytest.approx(exact + math.log(2), abs=1e-7)
     assert simultaneous.tukey(2).log_sf(t, df) == both

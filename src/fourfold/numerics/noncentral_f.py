@@ -15,6 +15,7 @@ from fourfold.numerics.integrals import POSITIVE, Range
 from fourfold.numerics.roots import crossing
 
 _NODES = np.arange(96)
+_STEADY = 1e15  # beyond this noncentrality the numerator is constant, and counts are not exact
 
 
 def log_ratio(noncentrality: Array, f: float, df1: float, df2: float) -> Array:
@@ -32,11 +33,17 @@ def log_tails(noncentrality: float, f: float, df1: float, df2: float) -> tuple[f
     """The log probabilities of an F at most, and at least, ``f``."""
     if f == 0:
         return -math.inf, 0.0
+    if noncentrality > _STEADY:
+        squares = df2 * (noncentrality + df1) / (f * df1)
+        return float(tails.log_chi2_sf(squares, df2)), float(tails.log_chi2_cdf(squares, df2))
     explained, unexplained = _shares(f, df1, df2)
     counts, log_step = _window(np.array(noncentrality), f, df1, df2)
     above = f * df1 > df1 + noncentrality
     if above:
         central = tails.log_beta_cdf(df2 / 2, df1 / 2 + counts, unexplained)
+    elif unexplained < 1e-3:
+        # Its complement would have lost its digits.
+        central = tails.log_beta_sf(df2 / 2, df1 / 2 + counts, unexplained)
     else:
         central = tails.log_beta_cdf(df1 / 2 + counts, df2 / 2, explained)
     terms = _log_poisson(counts, np.array(noncentrality / 2)) + central

@@ -58,7 +58,7 @@ def cell_means(
                 cells,
                 index,
                 shift,
-                key[0][1] if key else None,
+                ": ".join(key[0]) if key else None,
                 joined=bool(series) or across.within,
             )
         labels.label_columns(ax, across.as_seen)
@@ -67,7 +67,7 @@ def cell_means(
     level = numbers.level(view.fit.settings.level)
     for ax in axes[:: _columns(len(panels))]:
         ax.set_ylabel(f"{labels.shorten(view.fit.trial.outcome, 40)}, with {level} HDI")
-    labels.legend(axes[-1], 3, series.name if series else None)
+    labels.legend(axes[-2] if len(axes) % 3 == 0 else axes[-1])
 
 
 def _roles(
@@ -103,8 +103,7 @@ def _line(
         **(style if joined else style | {"linestyle": ""}),
         marker=look.MARKERS[index % len(look.MARKERS)],
         linewidth=1,
-        # Matplotlib leaves a label that starts with an underscore out of the legend.
-        label=label and f" {label}",
+        label=label,
     )
 
 
@@ -163,7 +162,9 @@ def ordering(view: Ordering, canvas: Canvas) -> None:
     labels.label_columns(ax, [mean.label for mean in view.means])
     level = numbers.level(fit.settings.level)
     ax.set_ylabel(f"{labels.shorten(fit.trial.outcome, 40)}, with {level} HDI")
-    ax.set_title(numbers.equals("P(rising)", numbers.probability(view.probability)))
+    title = numbers.equals("P(this order)", numbers.probability(view.probability))
+    evidence = "" if view.log_bf10 is None else f", BF10 = {numbers.from_log(view.log_bf10)}"
+    ax.set_title(title + evidence)
 
 
 def scales(view: ScaleSensitivity, canvas: Canvas) -> None:
@@ -171,7 +172,8 @@ def scales(view: ScaleSensitivity, canvas: Canvas) -> None:
     axes = _grid(canvas, len(view.evidence), 1.5)
     for ax, (name, evidence) in zip(axes, view.evidence.items(), strict=True):
         logs = np.array([one.log_bf10 for one in evidence])
-        ax.plot(view.scales, logs, color=look.BAYESIAN)
+        fine = np.geomspace(view.scales[0], view.scales[-1], 80)
+        ax.plot(fine, view.curves[name](np.log(fine)), color=look.BAYESIAN)
         ax.plot(view.models.scale, logs[len(logs) // 2], "o", color=look.BAYESIAN)
         ax.set(xscale="log", xlabel="prior's scale", title=labels.shorten(name))
         evidence_axis(ax, logs)

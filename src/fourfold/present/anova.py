@@ -1,10 +1,13 @@
 """An ANOVA as text: all its terms at once, in place of one parameter's four cells."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from fourfold.analyses.anova import wording
+from fourfold.analyses.anova.families import Contrasts
+from fourfold.analyses.anova.ordering import Ordering
 from fourfold.analyses.anova.result import Anova
-from fourfold.inference.cells import Interval
+from fourfold.inference.cells import Test
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.remarks import remarks
 from fourfold.inference.view import Row, frequentist_row, summary_row
@@ -32,22 +35,61 @@ def anova_paragraph(result: Anova, name: str | None, labels: bool) -> str:
     rows: dict[object, Any] = {row["term"]: row for row in result.f_rows}
     said: list[str | None] = [f"The data were as follows: {'; '.join(result.details)}."]
     said.append(layout.dropped(result) if result.left_out else None)
+    settings = result.fit.settings
     for term in shown:
-        if test := term.test:
-            row, level = rows[term.name], numbers.level(term.settings.level)
-            ends = Interval(row["eta_squared_low"], row["eta_squared_high"])
-            said.append(
-                f"The test of {term.name} gave {numbers.statistic(test)}, p = "
-                f"{numbers.p_value(test.log_p)}, partial η² = {row['partial_eta_squared']:.3f}, "
-                f"{level} CI [{ends.low:.3f}, {ends.high:.3f}]."
-            )
         said += [
+            _f_sentence(rows[term.name], settings.level) if term.test else None,
             evidence_sentence(term, labels),
             estimates_sentence(term, term.label),
             rope_sentence(term),
         ]
-    said += [result.method, *_notes(result, shown)]
-    return " ".join(map(numbers.plain, filter(None, said)))
+    if name is None:
+        said += [
+            _f_sentence(row, settings.level) for key, row in rows.items() if key not in result.names
+        ]
+    if not settings.vague:
+        said.append(f"Bayes factors are for inclusion, with a prior scale of {result.fit.scale:g}.")
+    return _joined([*said, *_notes(result, shown)])
+
+
+def family_paragraph(family: Contrasts, labels: bool) -> str:
+    said: list[str | None] = []
+    for name, member in family.members.items():
+        test = member.test
+        said += [
+            estimates_sentence(member.main, f"{name} (n = {member.n})"),
+            test and f"The test gave {numbers.statistic(test)}, p = {numbers.p_value(test.log_p)}.",
+            evidence_sentence(member.main, labels),
+            *map(rope_sentence, member.parameters),
+        ]
+    return _joined([*said, *family.remarks()])
+
+
+def ordering_paragraph(order: Ordering) -> str:
+    said = (
+        f"The order {order.statement} of mean {order.fit.trial.outcome} had a posterior "
+        f"probability of {numbers.probability(order.probability)}"
+    )
+    if order.log_bf10 is not None and order.prior_probability is not None:
+        said += (
+            f", against {numbers.probability(order.prior_probability)} beforehand (BF10 = "
+            f"{numbers.from_log(order.log_bf10)})"
+        )
+    return _joined([f"{said}.", *order.remarks()])
+
+
+def _joined(sentences: Iterable[str | None]) -> str:
+    return " ".join(map(numbers.plain, filter(None, sentences)))
+
+
+def _f_sentence(row: Any, level: float) -> str:
+    test = Test(row["log_p"], row["statistic"], (row["df"], row["df2"]), "F")
+    corrected = f", Greenhouse–Geisser ε = {row['epsilon']:.2f}" * (row["epsilon"] != 1)
+    return (
+        f"The test of {row['term']} gave {numbers.statistic(test)}{corrected}, p = "
+        f"{numbers.p_value(test.log_p)}, partial η² = {row['partial_eta_squared']:.3f}, "
+        f"{numbers.level(level)} CI [{row['eta_squared_low']:.3f}, {row['eta_squared_high']:.3f}]."
+    )
 
 
 def _sections(result: Anova, labels: bool) -> list[tuple[str, list[str], list[str]]]:
@@ -79,12 +121,18 @@ def _sections(result: Anova, labels: bool) -> list[tuple[str, list[str], list[st
         sections.append((title, _model_lines(models[:_MODELS_SHOWN]), said))
     if estimated := [term for term in result.parameters if term.posterior]:
         rows = [
-            {"difference": term.label}
+            {"term": term.name}
             | frequentist_row(None, term.estimate)
             | summary_row(None, term.posterior)
             for term in estimated
         ]
-        said = [wording.joint_posterior(fit)] * (settings.vague or fit.own_subjects)
+        two = [factor for factor in fit.design.factors if len(factor.levels) == 2]
+        said = [f"{factor.name} is {' − '.join(factor.levels)}." for factor in two]
+        said += ["An interaction is a difference of those differences."] * (
+            len(estimated) > len(two)
+        )
+        shrunk = "The posterior is the joint model's, with its shrinkage."
+        said.append(wording.joint_posterior(fit) if settings.vague or fit.own_subjects else shrunk)
         said += [f"{term.name}: {rope_sentence(term)}" for term in estimated if term.rope]
         sections.append((f"Two-level terms, with {level} intervals", table_lines(rows), said))
     return sections

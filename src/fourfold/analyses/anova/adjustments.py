@@ -123,8 +123,9 @@ def adjustment_for(name: str, family: Sequence[Weights], reduced: Sequence[Reduc
     pairs = [weights.pair(family) for weights in family]
     if None in pairs:
         raise InputError(
-            f'adjust="{name}" is for differences between two levels, and '
-            f'{family[pairs.index(None)].label} is not one. Use "holm" or "scheffe".'
+            f'adjust="{name}" is for differences between two levels that treat the other factors '
+            f'alike, and {family[pairs.index(None)].label} does not fit such a family. Use "holm" '
+            'or "scheffe".'
         )
     if name == "tukey":
         # All the pairs among k means span k − 1 dimensions.

@@ -7,19 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from fourfold.analyses.anova import wording
-from fourfold.analyses.anova.fit import Fit
+from fourfold.analyses.anova.answers import Answer
 from fourfold.analyses.anova.weights import Spec, Weights
 from fourfold.errors import InputError
 from fourfold.inference.pivots import StudentPivot
 from fourfold.inference.posterior import Posterior
-from fourfold.inference.view import Row, View
+from fourfold.inference.view import Row
 
 _COLUMNS = ("n", "estimate", "ci_low", "ci_high", "mode", "mean", "hdi_low", "hdi_high")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CellMeans(View):
-    fit: Fit
+class CellMeans(Answer):
     cells: Sequence[tuple[Spec, Weights]]
     error: str
 
@@ -36,7 +35,8 @@ class CellMeans(View):
         return [dict(row) for row in self._rows]
 
     def shown_rows(self) -> list[Row]:
-        return [{k: v for k, v in row.items() if k != "mean"} for row in self._rows]
+        order = self.fit.design.order_seen([spec for spec, _ in self.cells])
+        return [{k: v for k, v in self._rows[i].items() if k != "mean"} for i in order]
 
     def remarks(self) -> list[str]:
         source = "the ANOVA's mean squares" if self.error == "pooled" else "its own subjects"

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,14 @@ from fourfold.errors import InputError
 from fourfold.inference.options import Options, Settings, checked_number, read_options
 from fourfold.inference.posterior import DensityPosterior, Posterior
 from fourfold.inference.result import Result, Sampler
+from fourfold.inference.sequence import Rule, Sequence
 from fourfold.numerics import noncentral_t
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import REAL_LINE, around
 from fourfold.numerics.scales import Linear
 
 NAME = "contrast"
+REFERENCES = (*wording.REFERENCES, references.ROUDER)
 _NAMES = (NAME, "d")
 _MOST_STANDARD_ERRORS = 1e12
 _ERROR_TERMS = {
@@ -40,6 +43,13 @@ class Contrast(Result):
     """``"contrast"`` is in the outcome's units, and ``"d"`` in SDs of a subject's score."""
 
     se: float
+    counts: tuple[int, ...]
+    """The subjects used, for each group involved."""
+
+    def sequence(self, rule: Rule | None = None, every: int = 1) -> Sequence:
+        """The Bayes factor and HDI from the first n subjects of each group, as n grows."""
+        followed = super().sequence(rule, every)
+        return replace(followed, parameter=replace(self.main, sizes=self.counts))
 
 
 def contrast(
@@ -67,23 +77,46 @@ def contrast(
         shrunk = partial(fit.posterior, weights, NAME, raw.settings.level)
         raw = replace(raw, shares=d, posterior_from=shrunk if hierarchical else None)
         joint = None if hierarchical else partial(_flat_draws, effect)
-    count = sum(reduced.counts)
+    count, pools = sum(reduced.counts), hierarchical or error == "pooled"
+    involved = weights.cells.reshape(len(fit.trial.enrolled), -1).any(axis=1) | (error == "pooled")
+    lacking = int(fit.trial.enrolled[involved].sum()) - count if fit.design.within else 0
     return Contrast(
         title=f"Contrast in {fit.trial.outcome}",
         parameters=(raw, d),
         n=count,
         left_out=fit.trial.left_out,
-        details=(f"n = {count} subjects, by {_ERROR_TERMS[error]}",),
+        details=(
+            f"n = {count} subjects, by {_ERROR_TERMS[error]}",
+            *[f"{lacking} more left out for want of a measurement"] * (lacking > 0),
+        ),
         notes=_notes(fit, weights, error, hierarchical, own_prior),
         method=(
             f"The t test used {_ERROR_TERMS[error]}, and Satterthwaite's degrees of freedom. d is "
             "the contrast over the SD of one subject's score."
         ),
-        references=(*wording.REFERENCES, references.ROUDER),
+        references=REFERENCES,
+        data=fit.data if pools else _cells_involved(fit, weights),
         joint=joint,
         predictive=fit.predictive,
+        first=partial(_so_far, fit, weights, error, null, options),
+        steps=int(fit.subjects.count()[involved].max()),
         se=reduced.se,
+        counts=reduced.counts,
     )
+
+
+def _so_far(
+    fit: Fit, weights: Weights, error: str, null: float, options: Options, count: int
+) -> Contrast:
+    early = replace(fit, trial=fit.trial.first(count))
+    # A stopping intention is about the whole study, and moves no Bayesian cell.
+    options = options | {"stopping": None}
+    return contrast(early, weights, early.reduce(weights, error), error, null, options)
+
+
+def _cells_involved(fit: Fit, weights: Weights) -> dict[str, Array]:
+    names = set(compress(fit.cell_names, weights.cells))
+    return {name: values for name, values in fit.data.items() if name in names}
 
 
 def _settings(fit: Fit, options: Options) -> dict[str, Settings]:

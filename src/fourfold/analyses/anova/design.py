@@ -1,5 +1,6 @@
 """The factors of a design, its terms, and the orthonormal basis of its cell means."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -20,7 +21,7 @@ def contains(term: Term, part: Term) -> bool:
 
 @dataclass(frozen=True)
 class Factor:
-    """`levels` is in an order that the rows' order cannot change; plots follow `as_seen`."""
+    """`levels` is in an order that the rows' order cannot change; displays follow `as_seen`."""
 
     name: str
     levels: tuple[str, ...]
@@ -129,6 +130,12 @@ class Design:
         names = [factor.name for factor in factors]
         combinations = product(*(factor.levels for factor in factors))
         return [dict(zip(names, levels, strict=True)) for levels in combinations]
+
+    def order_seen(self, cells: Sequence[Mapping[str, object]]) -> list[int]:
+        """The order in which to show combinations of levels."""
+        seen: dict[str, tuple[object, ...]] = {f.name: f.as_seen for f in self.factors}
+        places = [[seen[name].index(level) for name, level in cell.items()] for cell in cells]
+        return sorted(range(len(cells)), key=places.__getitem__)
 
     def spelled(self, term: Term, index: int) -> str:
         """One combination of the term's levels, for a message."""

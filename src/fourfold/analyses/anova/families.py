@@ -1,5 +1,6 @@
 """Several contrasts at once, with p and the CI corrected for their number."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +11,8 @@ from scipy import special
 from fourfold.analyses import columns
 from fourfold.analyses.anova import adjustments
 from fourfold.analyses.anova.adjustments import ADJUSTMENTS, AdjustedPivot, Adjustment
-from fourfold.analyses.anova.contrasts import Contrast, contrast
+from fourfold.analyses.anova.answers import Answer
+from fourfold.analyses.anova.contrasts import REFERENCES, Contrast, contrast
 from fourfold.analyses.anova.design import Design
 from fourfold.analyses.anova.fit import Fit
 from fourfold.analyses.anova.weights import Spec, Weights, means_of, read_weights
@@ -20,19 +22,19 @@ from fourfold.inference.options import Options
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.pivots import StudentPivot
 from fourfold.inference.result import UnknownParameter
-from fourfold.inference.view import Row, View, frequentist_row, summary_row
+from fourfold.inference.view import Row, frequentist_row, summary_row
 
 MAX_CONTRASTS = 2000
 _NAMES = {"scheffe": "Scheffé"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contrasts(View):
+class Contrasts(Answer):
     """A table of contrasts. ``family[name]`` is one of them, with all its cells."""
 
     members: Mapping[str, Contrast]
     adjust: str
-    heading: str
+    references = REFERENCES
 
     def __getitem__(self, name: str) -> Contrast:
         for key, member in self.members.items():
@@ -50,7 +52,7 @@ class Contrasts(View):
 
     @property
     def title(self) -> str:
-        return self.heading
+        return f"Contrasts in {self.fit.trial.outcome}"
 
     def rows(self) -> list[Row]:
         return [
@@ -83,10 +85,20 @@ class Contrasts(View):
         said = [" ".join([*said, f"The intervals are at {100 * settings.level:g}%.", first.method])]
         return said + list(dict.fromkeys(n for m in self.members.values() for n in m.notes[1:]))
 
+    def text(self, labels: bool = False) -> str:
+        """A paragraph of results for a manuscript."""
+        from fourfold.present.anova import family_paragraph
+
+        return family_paragraph(self, labels)
+
 
 def named(design: Design, specs: Mapping[str, Spec] | Sequence[Spec]) -> dict[str, Weights]:
     if isinstance(specs, list | tuple):
-        return {weights.label: weights for weights in map(partial(read_weights, design), specs)}
+        listed = [read_weights(design, spec) for spec in specs]
+        for label, count in Counter(weights.label for weights in listed).most_common(1):
+            if count > 1:
+                raise InputError(f"The family has {label} {count} times. List each contrast once.")
+        return {weights.label: weights for weights in listed}
     if not isinstance(specs, Mapping) or not all(isinstance(s, Mapping) for s in specs.values()):
         raise InputError(
             'contrasts takes a dict of named contrasts, such as {"drug": {"arm": ("Drug", '
@@ -141,8 +153,7 @@ def family(
         members = _adjusted(members, method, adjustment)
     note = _correction(method, len(members))
     members = [replace(member, notes=(note, *member.notes)) for member in members]
-    heading = f"Contrasts in {fit.trial.outcome}"
-    return Contrasts(dict(zip(weights, members, strict=True)), method, heading)
+    return Contrasts(fit, dict(zip(weights, members, strict=True)), method)
 
 
 def _check_size(count: int) -> None:

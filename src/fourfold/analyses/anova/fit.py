@@ -10,10 +10,10 @@ from fourfold.analyses.anova.gaussian import intercepts_gram
 from fourfold.analyses.anova.hierarchy import Kruschke, Rouder, rouder_gram
 from fourfold.analyses.anova.joint import Joint
 from fourfold.analyses.anova.models import Models
-from fourfold.analyses.anova.reading import Trial
 from fourfold.analyses.anova.standard_errors import Reduced, pooled, specific
 from fourfold.analyses.anova.strata import Strata
 from fourfold.analyses.anova.subjects import Subjects
+from fourfold.analyses.anova.trial import Trial
 from fourfold.analyses.anova.weights import Weights
 from fourfold.errors import InputError
 from fourfold.inference.check import Predictive
@@ -74,13 +74,17 @@ class Fit:
     def by_cell(self, values: Array) -> dict[str, Array]:
         """Standardised values, whose last axes are subject and occasion, in the outcome's units."""
         subjects = self.subjects
-        cells = (
+        cells = [
             values[..., rows, occasion][..., seen]
             for rows in subjects.slices
             for occasion, seen in enumerate(subjects.seen[rows].T)
-        )
-        pairs = zip(self.cell_names, cells, strict=True)
-        return {name: subjects.centre + subjects.scale * cell for name, cell in pairs}
+        ]
+        order = self.design.order_seen(self.design.labels(self.design.every))
+        return {self.cell_names[i]: subjects.centre + subjects.scale * cells[i] for i in order}
+
+    @cached_property
+    def data(self) -> dict[str, Array]:
+        return self.by_cell(self.subjects.values)
 
     def draws(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
         subjects, design = self.subjects, self.design
@@ -99,7 +103,7 @@ class Fit:
         )
 
     def predictive(self) -> Predictive:
-        return Predictive(self.by_cell(self.subjects.values), self._replicate)
+        return Predictive(self.data, self._replicate)
 
     def _replicate(self, runs: int, rng: np.random.Generator) -> dict[str, Array]:
         """New subjects, with the same groups, covariates and gaps."""

@@ -85,7 +85,7 @@ def anova(
         notes=wording.notes(fit),
         method=wording.method(fit),
         references=wording.REFERENCES,
-        data=fit.by_cell(trial.subjects.values),
+        data=fit.data,
         joint=fit.draws,
         predictive=fit.predictive,
         fit=fit,

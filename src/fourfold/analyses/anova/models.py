@@ -16,7 +16,7 @@ from fourfold.inference.cells import Evidence
 from fourfold.inference.view import Row
 from fourfold.numerics.integrals import Integral
 
-# The stated error is three standard errors for each side of a ratio, and so at most 0.0048.
+# The stated error is three standard errors for each side of a ratio: 0.0048 in all.
 _TOLERANCE, _STANDARD_ERRORS = 8e-4, 3
 _FEWEST_POINTS = 1024
 
@@ -34,7 +34,10 @@ class Models:
         if model not in self._found:
             hierarchy = Rouder(self.subjects, self.gram, model, self.scale)
             found = hierarchy.sample(_TOLERANCE, _FEWEST_POINTS)
-            error = _STANDARD_ERRORS * found.standard_error
+            # Sampling stops once the error looks small, so the tolerance is the safer figure.
+            error = (
+                _STANDARD_ERRORS * max(found.standard_error, _TOLERANCE) * bool(found.points.size)
+            )
             self._found[model] = Integral(float(found.log_integral), error)
         return self._found[model]
 

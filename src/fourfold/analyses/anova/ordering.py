@@ -14,12 +14,12 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses.anova import wording
+from fourfold.analyses.anova.answers import Answer
 from fourfold.analyses.anova.design import Design
-from fourfold.analyses.anova.fit import Fit
 from fourfold.analyses.anova.hierarchy import Rouder
 from fourfold.analyses.anova.weights import Spec, Weights, read_weights
 from fourfold.errors import InputError
-from fourfold.inference.view import Row, View
+from fourfold.inference.view import Row
 from fourfold.numerics import lattice, tails
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Integral
@@ -30,10 +30,9 @@ _FEWEST_POINTS, _MOST_POINTS = 2**12, 2**17
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ordering(View):
+class Ordering(Answer):
     """Under ``prior="kruschke"`` there is no prior probability and no Bayes factor."""
 
-    fit: Fit
     means: Sequence[Weights]
 
     def __post_init__(self) -> None:
@@ -92,6 +91,12 @@ class Ordering(View):
             said.append("So small a probability is known only roughly.")
         return [" ".join([*said, wording.joint_posterior(self.fit)])]
 
+    def text(self) -> str:
+        """A paragraph of results for a manuscript."""
+        from fourfold.present.anova import ordering_paragraph
+
+        return ordering_paragraph(self)
+
     @cached_property
     def _steps(self) -> Array:
         return np.diff([weights.cells for weights in self.means], axis=0)
@@ -147,7 +152,7 @@ def _refined(log_terms: Callable[[int, int], Array], dimensions: int) -> Integra
     while True:
         log, error = lattice.log_mean(log_terms(count, dimensions))
         if error <= _TOLERANCE or count >= _MOST_POINTS:
-            return Integral(log, _STANDARD_ERRORS * error)
+            return Integral(log, _STANDARD_ERRORS * max(error, _TOLERANCE))
         count = min(4 * count, _MOST_POINTS)
 
 

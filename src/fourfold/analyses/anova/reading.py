@@ -1,6 +1,6 @@
 """From long data and a formula to one checked row a subject."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,29 +8,14 @@ import numpy as np
 
 from fourfold.analyses import columns
 from fourfold.analyses.anova.design import Design, Factor, Term
-from fourfold.analyses.anova.subjects import Subjects
+from fourfold.analyses.anova.trial import Trial, standardised
 from fourfold.analyses.formula import parse_formula
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array, Index
-from fourfold.numerics.panels import EPSILON
 
 MAX_FACTORS, MAX_CELLS, MAX_OCCASIONS = 4, 400, 128
 
-# Below this share of the outcome's variance, the noise is lost in the rounding of the Gram matrix.
-_LEAST_NOISE = 1e-10
-
 Names = str | Sequence[str]
-
-
-@dataclass(frozen=True)
-class Trial:
-    """The subjects, and what was left out on the way."""
-
-    subjects: Subjects
-    outcome: str
-    left_out: dict[str, int]
-    enrolled: Index
-    """By group, with the subjects who have no measurement or were left out as incomplete."""
 
 
 def read_trial(
@@ -53,6 +38,12 @@ def read_trial(
         raise InputError("The columns of data differ in length. Give one row a measurement.")
 
     known = np.logical_and.reduce([key >= 0 for key in keys] + [~np.isnan(x) for x in measured])
+    if np.isnan(y[known]).all():
+        named = [roles.outcome, *roles.factors, *roles.covariates, *[roles.subject] * bool(ids)]
+        raise InputError(
+            f"None of the {len(y)} rows of data has a value for each of {columns.listed(named)}. "
+            "Check the columns, and any selection of rows."
+        )
     design = roles.design(coded)
     group, occasion = (_cell_index(design, coded, kind)[known] for kind in (False, True))
     table = np.column_stack([y, *measured])[known]
@@ -71,13 +62,14 @@ def read_trial(
     group, seen = group[first_rows], ~np.isnan(values)
     kept = np.flatnonzero(seen.all(axis=1) if missing == "complete" else seen.any(axis=1))
     kept = kept[np.argsort(group[kept], kind="stable")]
-    subjects = _standardised(design, group[kept], values[kept], table[first_rows[kept], 1:], roles)
+    baseline = dict(zip(map(str, roles.covariates), table[first_rows[kept], 1:].T, strict=True))
+    subjects = standardised(design, str(roles.outcome), group[kept], values[kept], baseline)
     usable = int(observed.sum())
     left_out = columns.left_out(
         data, missing=len(y) - usable, incomplete_subject=usable - subjects.n
     )
     enrolled = np.bincount(group, minlength=len(design.groups.terms))
-    return Trial(subjects, str(roles.outcome), left_out, enrolled)
+    return Trial(subjects, str(roles.outcome), left_out, enrolled, first_rows[kept])
 
 
 @dataclass(frozen=True)
@@ -96,7 +88,8 @@ class _Roles:
         cls, formula: str, data: Any, subject: str | None, within: Names | None, covariates: Names
     ) -> "_Roles":
         def named(names: Names | None) -> list[Any]:
-            listed = [names] if isinstance(names, str) else [] if names is None else names
+            several = isinstance(names, Iterable) and not isinstance(names, str)
+            listed: Any = names if several else [] if names is None else [names]
             return list(dict.fromkeys(columns.column_name(data, name) for name in listed))
 
         parsed = parse_formula(formula)
@@ -178,7 +171,7 @@ class _Nesting:
     ) -> None:
         varying = [self._first_change(codes) for codes in levels]
         for factor, row in zip(design.factors, varying, strict=True):
-            if factor.within and row is None and len(self.rows):
+            if factor.within and row is None:
                 raise InputError(
                     f"within names {factor.name}, but {factor.name} does not vary within any "
                     f"{self.name}. Take it out of within, or check the ids."
@@ -247,64 +240,3 @@ def _cell_index(design: Design, coded: list[columns.Factor], within: bool) -> In
         if factor.within == within:
             index = index * len(column.labels) + column.codes
     return index
-
-
-def _standardised(
-    design: Design, group: Index, values: Array, covariates: Array, roles: _Roles
-) -> Subjects:
-    seen = ~np.isnan(values)
-    subject, occasion = np.nonzero(seen)
-    cells = group[subject] * values.shape[1] + occasion
-    if not (counts := np.bincount(cells, minlength=design.size(design.every))).all():
-        raise InputError(
-            f"The design has an empty cell: no {roles.outcome} is left for "
-            f"{design.spelled(design.every, int(counts.argmin()))}. Every combination of levels "
-            "needs data: drop or merge a level, or join two factors into one."
-        )
-    centre, scale = _location(values[seen], roles.outcome)
-    located = [_location(x, name) for x, name in zip(covariates.T, roles.covariates, strict=True)]
-    means, sds = np.reshape(located, (-1, 2)).T
-    subjects = Subjects(
-        design,
-        group,
-        np.where(seen, (values - centre) / scale, 0.0),
-        seen,
-        (covariates - means) / sds,
-        dict(zip(map(str, roles.covariates), sds.tolist(), strict=True)),
-        centre,
-        scale,
-    )
-    _check_estimable(subjects, roles)
-    return subjects
-
-
-def _location(values: Array, name: str) -> tuple[float, float]:
-    size = float(np.abs(values).max())
-    if size > 1e100 or 0 < size < 1e-100:
-        raise InputError(f"{name} is on a scale beyond 1e-100 to 1e100. Change its units.")
-    mean, sd = float(values.mean()), float(values.std(ddof=1))
-    if sd <= 4 * EPSILON * size:
-        raise InputError(f"{name} has no variance: all {len(values)} values are {mean:.6g}.")
-    return mean, sd
-
-
-def _check_estimable(subjects: Subjects, roles: _Roles) -> None:
-    design, count = subjects.design, len(subjects.group)
-    between = design.groups.matrix[:, np.isin(design.groups.terms, (0, *design.terms))]
-    if count <= (needed := between.shape[1] + len(roles.covariates)):
-        raise InputError(
-            f"There are too few subjects: {count}, where the model needs more than {needed} to "
-            "estimate the noise. Collect more, or leave out an interaction or a covariate."
-        )
-    if roles.covariates:
-        spread = subjects.covariates - subjects.group_means(subjects.covariates)[subjects.group]
-        if np.linalg.eigvalsh(spread.T @ spread / count)[0] < 1e-10:
-            raise InputError(
-                f"The covariates {columns.listed(roles.covariates)} are collinear: one follows "
-                "from the others and the groups. Leave it out."
-            )
-    if subjects.rough_variances(design.terms)[0] < _LEAST_NOISE:
-        raise InputError(
-            f"{roles.outcome} has no variance left once the model is fitted, so nothing can be "
-            "estimated about noise. Check that it is not computed from the other columns."
-        )

@@ -65,7 +65,7 @@ def from_f(
         default_prior=ImpliedPrior(pivot.df1, checked_number("scale", scale, SCALES)),
         test_from=pivot.test,
     )
-    low, high = eta_squared_interval(f, df1, df2, (1 - settings.level) / 2)
+    low, high = eta_squared_interval(f, pivot.df1, pivot.df2, (1 - settings.level) / 2)
     model = (
         f"The F was taken to come from a one-way design of {pivot.df1 + 1} equal, independent "
         f"groups with {pivot.n} subjects in all."
@@ -81,7 +81,7 @@ def from_f(
         ),
         notes=(
             f"{model} That does not hold for a repeated-measures F.",
-            *[wording.ONE_TAIL] * (low == 0 and pivot.test().p < 1 - settings.level),
+            *[wording.ONE_TAIL] * bool(low == 0 and pivot.test().p < 1 - settings.level),
         ),
         method=f"{model} Its likelihood is the noncentral F.",
         references=wording.REFERENCES,

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, NoReturn, Unpack
 
 from fourfold.analyses.anova import families, wording
+from fourfold.analyses.anova.answers import question
 from fourfold.analyses.anova.cell_means import CellMeans
 from fourfold.analyses.anova.contrasts import Contrast, contrast
 from fourfold.analyses.anova.design import Model, Term
@@ -32,15 +33,15 @@ class Anova(Result):
     fit: Fit
 
     def __getitem__(self, name: str) -> Parameter:
-        parts = sorted(str(name).split(":"))
-        known = next((own for own in self.names if sorted(own.split(":")) == parts), name)
-        return super().__getitem__(known)
+        return super().__getitem__(self._spelling(name))
+
+    def __contains__(self, name: str) -> bool:
+        return self._spelling(name) in self.names
 
     @property
     def dropouts(self) -> dict[str, int]:
         """By group, the subjects who lack one measurement or more."""
-        subjects = self.fit.subjects
-        counts = (self.fit.trial.enrolled - subjects.count(subjects.complete)).tolist()
+        counts = self.fit.trial.dropouts.tolist()
         return dict(zip(wording.group_names(self.fit), counts, strict=True))
 
     @cached_property
@@ -64,6 +65,7 @@ class Anova(Result):
         """
         return self.fit.models.ratio([self._model(model)], [self._model(against)]).log
 
+    @question
     def contrast(
         self, spec: Spec, *, error: str = "specific", null: float = 0.0, **options: Unpack[Options]
     ) -> Contrast:
@@ -78,6 +80,7 @@ class Anova(Result):
         weights = read_weights(self.fit.design, spec)
         return contrast(self.fit, weights, self.fit.reduce(weights, error), error, null, options)
 
+    @question
     def contrasts(
         self,
         specs: Mapping[str, Spec] | Sequence[Spec],
@@ -95,6 +98,7 @@ class Anova(Result):
         weights = families.named(self.fit.design, specs)
         return families.family(self.fit, weights, adjust, error, null, options)
 
+    @question
     def pairwise(
         self,
         *factors: str,
@@ -102,6 +106,7 @@ class Anova(Result):
         control: object = None,
         adjust: str | None = "holm",
         error: str = "specific",
+        null: float = 0.0,
         **options: Unpack[Options],
     ) -> Contrasts:
         """All pairs of a factor's levels, or each level minus a ``control``.
@@ -110,13 +115,15 @@ class Anova(Result):
         ``contrast`` does.
         """
         weights = families.pairs(self.fit.design, factors or self._factors(at), at, control)
-        return families.family(self.fit, weights, adjust, error, 0.0, options)
+        return families.family(self.fit, weights, adjust, error, null, options)
 
+    @question
     def cell_means(self, *factors: str, error: str = "specific") -> CellMeans:
         """Each cell with its CI and HDI or, if factors are named, each of their margins."""
         cells = means_of(self.fit.design, factors or self._factors(None), None)
         return CellMeans(self.fit, cells, checked_error(error))
 
+    @question
     def ordering(self, order: Spec | Sequence[Spec]) -> Ordering:
         """The probability and Bayes factor that means rise in this order.
 
@@ -130,9 +137,19 @@ class Anova(Result):
         fit = self.fit
         return ScaleSensitivity(fit.models, fit.design.terms, fit.settings.prior_prob_null)
 
+    def sequence(self, rule: object = None, every: int = 1) -> NoReturn:
+        """A sequence follows one number, so it belongs to a contrast."""
+        raise InputError("sequence() follows one number, not a table. Use it on a contrast().")
+
     def tables(self) -> "Mapping[str, pd.DataFrame]":
-        tests = {"F tests": self.table} if self.f_rows else {}
-        return tests if self.fit.settings.vague else tests | {"Models": self.models}
+        tables = {"F tests": self.table} if self.f_rows else {}
+        if not self.fit.settings.vague:
+            tables["Models"] = self.models
+        if self.fit.design.within and any(self.dropouts.values()):
+            groups = zip(self.dropouts.items(), self.fit.trial.enrolled.tolist(), strict=True)
+            rows: list[Row] = [{"group": g, "n": n, "incomplete": k} for (g, k), n in groups]
+            tables["Dropouts"] = _frame(rows, "group").astype(int)
+        return tables
 
     def summary(self, parameter: str | None = None, labels: bool = False) -> str:
         """What ``print`` shows: every term, or the four cells of the one named."""
@@ -146,9 +163,14 @@ class Anova(Result):
 
         return anova_paragraph(self, parameter, labels)
 
+    def _spelling(self, name: str) -> str:
+        """The factors of an interaction may come in any order."""
+        parts = sorted(str(name).split(":"))
+        return next((own for own in self.names if sorted(own.split(":")) == parts), name)
+
     def _factors(self, at: Spec | None) -> list[str]:
         design = self.fit.design
-        held = [find_factor(design, name) for name in at or ()]
+        held = [find_factor(design, name) for name in at] if isinstance(at, Mapping) else []
         return [factor.name for factor in design.factors if factor not in held]
 
     def _model(self, text: str) -> Model:

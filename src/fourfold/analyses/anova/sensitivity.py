@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from fourfold.inference.cells import Evidence
 from fourfold.inference.sensitivity import THRESHOLDS
 from fourfold.inference.view import Row, View
 from fourfold.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    from scipy.interpolate import CubicSpline
 
 _FACTORS = 2.0 ** np.arange(-3, 4)
 
@@ -40,18 +44,25 @@ class ScaleSensitivity(View):
         }
 
     @cached_property
-    def tipping_scales(self) -> Mapping[str, Mapping[float, tuple[float, ...]]]:
-        """By term, the interpolated scales that give a BF10 of 1/10, 1/3, 1, 3 and 10."""
+    def curves(self) -> Mapping[str, "CubicSpline"]:
+        """By term, log BF10 interpolated over the log of the scale."""
         from scipy.interpolate import CubicSpline
 
-        found = {}
-        for name, evidence in self.evidence.items():
-            spline = CubicSpline(np.log(self.scales), [one.log_bf10 for one in evidence])
-            found[name] = {
-                bf10: tuple(np.exp(spline.solve(math.log(bf10), extrapolate=False)).tolist())
+        return {
+            name: CubicSpline(np.log(self.scales), [one.log_bf10 for one in evidence])
+            for name, evidence in self.evidence.items()
+        }
+
+    @cached_property
+    def tipping_scales(self) -> Mapping[str, Mapping[float, tuple[float, ...]]]:
+        """By term, the interpolated scales that give a BF10 of 1/10, 1/3, 1, 3 and 10."""
+        return {
+            name: {
+                bf10: tuple(np.exp(curve.solve(math.log(bf10), extrapolate=False)).tolist())
                 for bf10 in THRESHOLDS
             }
-        return found
+            for name, curve in self.curves.items()
+        }
 
     @property
     def title(self) -> str:

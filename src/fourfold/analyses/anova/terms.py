@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import NoReturn
 
 from fourfold.analyses.anova.design import Term
 from fourfold.analyses.anova.fit import Fit
 from fourfold.analyses.anova.sensitivity import ScaleSensitivity
 from fourfold.analyses.anova.weights import Weights, read_weights
+from fourfold.errors import InputError
 from fourfold.inference.cells import Evidence, Test
 from fourfold.inference.multiplicity import OneOfMany
 from fourfold.inference.options import Settings
@@ -45,6 +47,13 @@ class TermParameter(Parameter):
         """How the inclusion Bayes factor moves with the prior's scale."""
         return ScaleSensitivity(self.fit.models, (self.term,), self.settings.prior_prob_null)
 
+    def compare(self, hypotheses: object, prior_probabilities: object = None) -> NoReturn:
+        """Hypotheses about a term are models, or are about one of its contrasts."""
+        raise InputError(
+            f"compare() weighs values of one number, and {self.name} is a term. Use it on a "
+            "contrast(), or weigh models with log_bf() and orders with ordering()."
+        )
+
     @property
     def _obstacle(self) -> str | None:
         return self.fit.strata.obstacle(self.term & self.fit.design.within)
@@ -57,7 +66,7 @@ def term_parameter(fit: Fit, term: Term, settings: Settings) -> TermParameter:
         weights = read_weights(fit.design, {factor.name: factor.levels for factor in factors})
     return TermParameter(
         name,
-        weights.label if weights else name,
+        weights.label if weights else f"the effect of {name}",
         settings,
         0.0 if weights else None,
         test_from=partial(_test, fit, term),

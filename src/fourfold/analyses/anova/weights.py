@@ -102,9 +102,14 @@ def read_weights(design: Design, spec: Spec) -> Weights:
     factors = [find_factor(design, name) for name in spec]
     if len(set(factors)) < len(factors):
         raise InputError(f"The contrast {spec!r:.80} names a factor twice.")
-    read = {f.name: _entry(f, entry) for f, entry in zip(factors, spec.values(), strict=True)}
+    read = {
+        f.name: _entry(f, e, _prefix(design, f))
+        for f, e in zip(factors, spec.values(), strict=True)
+    }
     by_factor = {
-        f.name: read[f.name].weights if f.name in read else _mean_of(f, list(f.levels)).weights
+        f.name: read[f.name].weights
+        if f.name in read
+        else np.full(len(f.levels), 1 / len(f.levels))
         for f in design.factors
     }
     between = [by_factor[f.name] for f in design.factors if not f.within]
@@ -144,31 +149,38 @@ def _product(vectors: list[Array]) -> Array:
     return reduce(lambda left, right: np.outer(left, right).ravel(), vectors, np.ones(1))
 
 
-def _entry(factor: Factor, entry: object) -> _Entry:
+def _prefix(design: Design, factor: Factor) -> str:
+    """The factor's name, where a level alone would not say whose it is."""
+    others = {columns.folded(level) for f in design.factors if f != factor for level in f.levels}
+    unclear = any(
+        level[0] in "-.0123456789" or columns.folded(level) in others for level in factor.levels
+    )
+    return f"{factor.name} " * unclear
+
+
+def _entry(factor: Factor, entry: object, prefix: str) -> _Entry:
     if isinstance(entry, Mapping):
         return _weighted(factor, entry)
     if not isinstance(entry, tuple):
-        return _mean_of(factor, entry)
+        return _mean_of(factor, entry, prefix)
     if len(entry) != 2:
         raise InputError(
             f"For {factor.name}, a tuple is a pair, first minus second; got {entry!r:.80}. Put "
             'levels to average in a list, as in ("a", ["b", "c"]).'
         )
-    first, second = (_mean_of(factor, side) for side in entry)
+    first, second = (_mean_of(factor, side, prefix) for side in entry)
     if (shared := first.weights * second.weights).any():
         level = factor.levels[shared.argmax()]
         raise InputError(f"The contrast has {factor.name} = {level!r} on both sides of its pair.")
     return _Entry(first.weights - second.weights, f"{first.words} − {second.words}", True)
 
 
-def _mean_of(factor: Factor, levels: object) -> _Entry:
+def _mean_of(factor: Factor, levels: object, prefix: str) -> _Entry:
     chosen = _indices(factor, list(levels) if isinstance(levels, list | tuple) else [levels])
     weights = np.bincount(chosen, minlength=len(factor.levels)) / len(chosen)
     words = ", ".join(factor.levels[index] for index in chosen)
     words = f"mean({words})" if len(chosen) > 1 else words
-    # A bare number would not say which factor it is a level of.
-    numeric = factor.levels[chosen[0]][0] in "-.0123456789"
-    return _Entry(weights, f"{factor.name} {words}" if numeric else words, False)
+    return _Entry(weights, prefix + words, False)
 
 
 def _weighted(factor: Factor, given: Mapping[object, object]) -> _Entry:

@@ -26,10 +26,9 @@ def title(fit: Fit) -> str:
 
 
 def details(fit: Fit) -> tuple[str, ...]:
-    subjects, enrolled = fit.subjects, fit.trial.enrolled
-    dropouts = enrolled - subjects.count(subjects.complete)
+    enrolled, dropouts = fit.trial.enrolled, fit.trial.dropouts
     if not fit.design.within:
-        enrolled, dropouts = subjects.count(), 0 * dropouts
+        enrolled, dropouts = fit.subjects.count(), 0 * dropouts
     groups = list(zip(group_names(fit), enrolled, dropouts, strict=True))
     if len(groups) > _MOST_GROUPS_LISTED:
         groups = [(f"{len(groups)} groups", enrolled.sum(), dropouts.sum())]
@@ -42,10 +41,14 @@ def notes(fit: Fit) -> tuple[str, ...]:
     subjects, said = fit.subjects, []
     if not subjects.complete.all():
         said.append(
-            f"The F tests use the {subjects.complete.sum()} complete subjects. The Bayesian model "
-            f"uses all {subjects.n} measurements of {len(subjects.group)} subjects, and takes the "
-            "rest to be missing at random. So the two can disagree."
+            f"The Bayesian model uses all {subjects.n} measurements of {len(subjects.group)} "
+            "subjects, and takes the rest to be missing at random."
         )
+        if fit.strata.fits:
+            said[0] += (
+                f" The F tests use the {subjects.complete.sum()} complete subjects, so the two can "
+                "disagree."
+            )
     if subjects.covariate_sds:
         said.append(adjustment(fit))
     return tuple(said)
