@@ -40,7 +40,8 @@ class Smoothed:
         marks = np.interp(np.linspace(0, 1, 41), weights.cumsum(), position)
         fifths = marks[8:] - marks[:-8]
         peak = marks[fifths.argmin() + 4]
-        spread = min(0.5, 4 * fifths.min(), 1.5 * (peak - first), 1.5 * (last - peak))
+        room = max(min(peak - first, last - peak), 0.1)
+        spread = min(0.5, 4 * fifths.min(), 1.5 * room)
         bandwidth = max(
             spread * effective_size**-0.2, _BINS_PER_BANDWIDTH * (last - first) / _MOST_BINS
         )

@@ -68,15 +68,15 @@ def from_draws(
             "in Stan), or reparameterise the model."
         )
     names = _chosen(chains, parameters)
-    reported = {name: chains.values[name] for name in names}
-    others = [name for name in chains.values if name not in reported]
+    shown = {name: chains.values[name] for name in names}
+    others = [name for name in chains.values if name not in shown]
     for name in others:
         if np.isfinite(chains.values[name]).all():
             require_agreement(name, chains.values[name], LARGEST_R_HAT_ELSEWHERE)
     notes = []
     if others and parameters is None:
         notes.append(f"Not shown, being constant or discrete: {listed(others)}.")
-    return draws_result(chains, reported, null, options, notes)
+    return draws_result(chains, shown, null, options, notes)
 
 
 def _chosen(chains: Chains, parameters: str | Sequence[str] | None) -> list[str]:

@@ -15,8 +15,7 @@ from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range
 from fourfold.numerics.scales import Linear
 
-_CLEAR_GAP = 3.0
-"""Standard errors by which a gap's draws must fall short of the density at its ends."""
+_CLEAR_GAP = 4.0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -73,16 +72,26 @@ class DrawnPosterior(DensityPosterior):
         # An empty gap holds no draw to mark it, so gaps are read off the density.
         cuts = np.union1d(kept.searchsorted(values[outline < height]), [0, len(kept)])
         pieces = [(float(kept[start]), float(kept[end - 1])) for start, end in pairwise(cuts)]
-        joined = pieces[:1]
-        for low, high in pieces[1:]:
-            gap = joined[-1][1], low
-            expected = height * float(np.ptp(self.scale.working(gap))) * self.effective_size
-            found = self._between(*gap) * self.effective_size
-            if expected - found > _CLEAR_GAP * math.sqrt(expected):
-                joined.append((low, high))
-            else:
-                joined[-1] = joined[-1][0], high
-        return joined
+        while len(pieces) > 1:
+            depths = [self._depth(*pair) for pair in pairwise(pieces)]
+            place = int(np.argmin(depths))
+            if depths[place] > _CLEAR_GAP:
+                break
+            pieces[place : place + 2] = [(pieces[place][0], pieces[place + 1][1])]
+        return pieces
+
+    def _depth(self, left: Range, right: Range) -> float:
+        """By how many standard errors the draws between two pieces are sparser than in either."""
+        gap = left[1], right[0]
+        between, depths = self._between(*gap) * self.effective_size, []
+        for low, high in (left, right):
+            inside = self._between(low, high) * self.effective_size
+            share = (high - low) / (high - low + gap[1] - gap[0])
+            # The larger of the two binomial variances, so that a few draws never suffice.
+            by_chance = (inside + between) * share * (1 - share)
+            as_seen = inside * (1 - share) ** 2 + between * share**2
+            depths.append((inside - share * (inside + between)) / math.sqrt(max(by_chance, as_seen)))
+        return min(depths)
 
 
 def _shortest(ordered: Array, count: int) -> Range:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _LARGEST_TIE = 0.05
+_MOST_IN_TEXT = 6
 _REASONS = {
     "test": "draws hold no sampling distribution",
     "estimate": "draws hold no sampling distribution",
@@ -50,7 +51,7 @@ class DrawsResult(Result):
 
     chains: Chains
     """Every quantity that was passed, reported or not."""
-    reported: Mapping[str, Array]
+    shown: Mapping[str, Array]
     convergence: Mapping[str, Diagnostics]
 
     @property
@@ -86,7 +87,7 @@ class DrawsResult(Result):
         """The chains as they came, whatever ``n``: new draws of them would hide their errors."""
         import xarray as xr
 
-        chains = {name: (("chain", "draw"), values) for name, values in self.reported.items()}
+        chains = {name: (("chain", "draw"), values) for name, values in self.shown.items()}
         coords = dict(zip(("chain", "draw"), map(np.arange, self.chains.shape), strict=True))
         return xr.DataTree.from_dict({"posterior": xr.Dataset(chains, coords)})
 
@@ -94,7 +95,7 @@ class DrawsResult(Result):
     def _rows(self) -> list[dict[str, float | None]]:
         rows = []
         for parameter in self.parameters:
-            chains, found = self.reported[parameter.name], self.convergence[parameter.name]
+            chains, found = self.shown[parameter.name], self.convergence[parameter.name]
             row: dict[str, float | None] = {
                 "r_hat": found.r_hat,
                 "ess_bulk": round(found.ess_bulk),
@@ -114,15 +115,15 @@ def is_continuous(chains: Array) -> bool:
 
 def draws_result(
     chains: Chains,
-    reported: Mapping[str, Array],
+    shown: Mapping[str, Array],
     null: float | None,
     options: Options,
     notes: Sequence[str] = (),
     label: str | None = None,
 ) -> DrawsResult:
-    """The result for the ``reported`` quantities, each of which must have converged."""
-    settings = read_options(options, dict.fromkeys(reported, REAL_LINE))
-    convergence = {name: _checked(label or name, values) for name, values in reported.items()}
+    """The result for the ``shown`` quantities, each of which must have converged."""
+    settings = read_options(options, dict.fromkeys(shown, REAL_LINE))
+    convergence = {name: _checked(label or name, values) for name, values in shown.items()}
     main, *others = (
         Parameter(
             name,
@@ -133,7 +134,7 @@ def draws_result(
             ),
             reasons=_REASONS,
         )
-        for name, values in reported.items()
+        for name, values in shown.items()
     )
     parameters = replace(main, null=None if null is None else checked_number("null", null)), *others
     count, length = chains.shape
@@ -147,15 +148,16 @@ def draws_result(
             f"{count} chain{'s' * (count > 1)} of {length} draws",
             f"R-hat at most {r_hat:.3f}, effective size at least {size:.0f}",
         ),
-        notes=(*notes, *_cautions(chains, parameters, reported)),
+        notes=(*notes, *_cautions(chains, parameters, shown)),
         method=(
             "The posterior was summarised from draws. Convergence was judged by rank-normalised "
             "split R-hat and by the bulk and tail effective sample sizes (Vehtari et al., 2021)."
         ),
         references=(references.KRUSCHKE_LIDDELL, _VEHTARI),
-        joint=partial(_resampled, reported),
+        reported=tuple(shown)[1:_MOST_IN_TEXT],
+        joint=partial(_resampled, shown),
         chains=chains,
-        reported=reported,
+        shown=shown,
         convergence=convergence,
     )
 
@@ -183,7 +185,7 @@ def _hdi_errors(parameter: Parameter, chains: Array) -> list[float]:
 
 
 def _cautions(
-    chains: Chains, parameters: Sequence[Parameter], reported: Mapping[str, Array]
+    chains: Chains, parameters: Sequence[Parameter], shown: Mapping[str, Array]
 ) -> Iterator[str]:
     if chains.divergent:
         yield (
@@ -193,7 +195,7 @@ def _cautions(
     for parameter in parameters:
         if (rope := parameter.rope) and parameter.posterior:
             ends = np.array([(piece.low, piece.high) for piece in parameter.posterior.hdi().pieces])
-            errors = np.reshape(_hdi_errors(parameter, reported[parameter.name]), ends.shape)
+            errors = np.reshape(_hdi_errors(parameter, shown[parameter.name]), ends.shape)
             margins = errors * [-2, 2]
             moved = (Interval.joining((ends + side * margins).tolist()) for side in (-1, 1))
             if any(decide(hdi, rope.low, rope.high) != rope.decision for hdi in moved):
@@ -204,9 +206,9 @@ def _cautions(
 
 
 def _resampled(
-    reported: Mapping[str, Array], count: int, rng: np.random.Generator
+    shown: Mapping[str, Array], count: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """Whole draws, none of them twice while there are enough."""
-    size = next(iter(reported.values())).size
+    size = next(iter(shown.values())).size
     rows = rng.choice(size, count, replace=count > size)
-    return {name: values.ravel()[rows] for name, values in reported.items()}
+    return {name: values.ravel()[rows] for name, values in shown.items()}

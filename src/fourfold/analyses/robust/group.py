@@ -85,16 +85,14 @@ def check(ordered: Array, label: str, vague: bool) -> None:
             f'prior="kruschke" needs at least 4 values in each group, and {label} has {n}. With '
             "fewer, the result would describe the prior's arbitrary bounds."
         )
-    # A run that covers half of the sorted values must touch their middle.
-    for value in ordered[[(n - 1) // 2, n // 2]]:
-        tied = int(ordered.searchsorted(value, "right") - ordered.searchsorted(value))
-        if 2 * tied >= n:
-            raise InputError(
-                f"robust=True cannot be used: {tied} of the {n} values of {label} are tied at "
-                f"{value:g}. With half of a group tied, the Student-t model shrinks its scale to "
-                "zero and calls the rest outliers, so there is no posterior. Use robust=False, or "
-                "compare the shares at that value with two_proportions."
-            )
+    value, tied = commonest(ordered)
+    if 2 * tied >= n:
+        raise InputError(
+            f"robust=True cannot be used: {tied} of the {n} values of {label} are tied at "
+            f"{value:g}. With half of a group tied, the Student-t model shrinks its scale to "
+            "zero and calls the rest outliers, so there is no posterior. Use robust=False, or "
+            "compare the shares at that value with two_proportions."
+        )
     core = core_width(ordered)
     if core < 1e-13 * abs(middle(ordered)):
         raise InputError(
@@ -106,6 +104,14 @@ def check(ordered: Array, label: str, vague: bool) -> None:
             f"{label} runs from {ordered[0]:g} to {ordered[-1]:g}, over {_WIDEST:g} times the "
             "spread of most of its values. Check for a missing-value code."
         )
+
+
+def commonest(ordered: Array) -> tuple[float, int]:
+    """The most repeated of some sorted values and its count, if it is over a quarter of them."""
+    # A run that long must touch one of the eighths.
+    candidates = ordered[np.linspace(0, len(ordered) - 1, 9).astype(int)]
+    counts = ordered.searchsorted(candidates, "right") - ordered.searchsorted(candidates)
+    return float(candidates[counts.argmax()]), int(counts.max())
 
 
 def reduce(ordered: Array, unit: float) -> Group:

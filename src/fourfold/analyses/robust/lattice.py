@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from fourfold.analyses.robust.peaks import Peaks, SliceDensity, log_volume
+from fourfold.analyses.robust.peaks import Flags, Peaks, SliceDensity, log_volume
 from fourfold.numerics.arrays import Array, Index
 
 # Generators with a small worst-case error for smooth integrands, found by random search.
@@ -55,13 +55,17 @@ def _rule(count: int, size: int) -> tuple[Array, Array]:
 
 
 def integrate_slices(
-    log_density: SliceDensity, peaks: Peaks, tolerance: Array
+    log_density: SliceDensity, peaks: Peaks, tolerance: Array, confirm: Flags
 ) -> tuple[Array, Array]:
-    """The log integral of each density and its error, with more points wherever they are needed."""
-    logs, errors = np.empty(len(tolerance)), np.full(len(tolerance), np.inf)
+    """The log integral of each density and its error, with more points wherever they are needed.
+
+    One rule can miss a shoulder and still agree with itself. Where ``confirm`` is set, a second
+    rule is always laid, and the change from the first counts towards the error.
+    """
+    logs, errors = np.zeros(len(tolerance)), np.full(len(tolerance), np.inf)
     fitted = peaks.copy()
     for count in _GENERATORS:
-        wanted = errors > tolerance if count >= _USUAL else tolerance > _ROUGH
+        wanted = errors > tolerance if count >= _USUAL else (tolerance > _ROUGH) & ~confirm
         rows = np.flatnonzero(wanted[peaks.owner])
         if not len(rows):
             continue
@@ -73,8 +77,11 @@ def integrate_slices(
         # Each quarter of a lattice is a shifted, coarser lattice, and far less accurate.
         quarters = np.add.reduceat(weights.reshape(len(rows), -1, 4).sum(axis=1), first)
         total = quarters.sum(axis=1)
-        logs[owners] = top + np.log(total / count)
-        errors[owners] = quarters.std(axis=1) / (total + 1e-300)
+        found = top + np.log(total / count)
+        change = np.abs(found - logs[owners]) if count > _USUAL else np.inf
+        change = np.where(confirm[owners] & (total > 0), change, 0)
+        logs[owners] = found
+        errors[owners] = np.maximum(quarters.std(axis=1) / (total + 1e-300), change / 2)
         unsettled = (errors > tolerance)[part.owner]
         _refit(fitted, rows[unsettled], weights[unsettled])
     return logs, errors

@@ -22,6 +22,7 @@ from fourfold.numerics.integrals import REAL_LINE, Range
 
 _FIRST_NODES = np.array([-7.2, -4.8, -3.1, -1.8, -0.85, 0, 0.85, 1.8, 3.1, 4.8, 7.2])
 _MORE_NODES = 2.5 * np.sinh(np.linspace(-1.8, 1.8, 17))
+_FEW = 12
 _GROWTH = 1.5
 _LARGE_D = 8.0
 _LOG_NU_RANGE = 0.0, 9.0
@@ -30,7 +31,7 @@ _MOST_ROUNDS = 9
 
 _TOLERANCE = 0.01
 _BROKEN = 0.3
-_LEAST_ERROR = 4e-3
+_LEAST_ERROR = 7e-3
 _LARGEST_ERROR = 0.25
 
 
@@ -73,7 +74,8 @@ class Marginal:
         if bulk > _LARGEST_ERROR:
             raise AccuracyError(
                 "The Student-t model's posterior is too rugged to integrate, as when a group falls "
-                "into far-apart clusters. Plot the data, and analyse any subgroups on their own."
+                "into far-apart clusters, or a prior on a scale has gaps. Analyse any subgroups on "
+                "their own, or choose a smooth prior."
             )
         nearest = np.abs(held[:, None] - self.anchors).argmin(axis=0)
         return float(bulk + errors[nearest].max(initial=0)) + _LEAST_ERROR
@@ -143,9 +145,12 @@ class Marginal:
         rough = peaks.highest.log_mass + peaks.centre.shape[1] * math.log(2 * math.pi) / 2
         with np.errstate(all="ignore"):
             tolerance = self._tolerance(np.append(known.logs, rough).max() - rough)
-            tolerance[np.isin(held, self.anchors)] = _TOLERANCE
+            anchored = np.isin(held, self.anchors)
+            tolerance[anchored] = _TOLERANCE
+            # A few values can be read in several ways, each of which leaves a shoulder.
+            confirm = anchored | ((tolerance < 1) & (self.fit.model.groups[-1].n <= _FEW))
             log_density = partial(self.fit.log_density, self.target, held)
-            new = held, *integrate_slices(log_density, peaks, tolerance)
+            new = held, *integrate_slices(log_density, peaks, tolerance, confirm)
         found = Slices(*map(np.concatenate, zip(new, known, strict=True)))
         order = np.unique(found.held, return_index=True)[1]
         order = order[found.logs[order] > -1e299]
@@ -162,7 +167,9 @@ class Marginal:
         mass = known.logs + np.abs(nodes) * bool(self._bend)
         wanted = []
         for end, inner, bound in zip((0, -1), (1, -2), self._support, strict=True):
-            missing = mass[end] - mass.max() + _NEGLIGIBLE_DEPTH
+            # A shelf before a second, minor peak must not be taken for the tail's power law.
+            shelf = self._bend and mass[inner] - mass[end] < 2 * abs(nodes[end] - nodes[inner])
+            missing = mass[end] - mass.max() + _NEGLIGIBLE_DEPTH * (2.5 if shelf else 1)
             if missing > 0 and known.held[end] != bound:
                 steps = missing / max(mass[inner] - mass[end], missing / 3)
                 reach = nodes[end] + (nodes[end] - nodes[inner]) * max(steps, 1)

@@ -25,6 +25,18 @@ SHARE_SHAPE = 1.5
 NU_SCORES = np.linspace(-8, 8, 4001)
 
 
+def log_constant(nu: Array) -> Array:
+    """The log of the Student-t density at zero over the normal's, to 1e-8 and without noise.
+
+    A difference of log gammas is slower, and its rounding, times a large n, hides ν's peak.
+    """
+    steps = np.prod([1 - 1 / np.square(nu + odd) for odd in (1, 3, 5)], axis=0)
+    inverse = 1 / (nu + 6)
+    square = inverse * inverse
+    series = -1 / 4 + square * (1 / 24 + square * (-1 / 20 + square * (17 / 112 - square * 31 / 36)))
+    return np.log(steps) / 2 + inverse * series
+
+
 class Point(NamedTuple):
     """Parameter values in the model's unit. Each group's location is an offset from its median."""
 
@@ -208,9 +220,7 @@ class Model:
         for index, group in enumerate(self.groups):
             misfit += group.misfit(point.offsets[index], nu * point.variances[index])
             total -= group.n / 2 * log_variances[index]
-        power = (nu + 1) / 2
-        log_constant = special.gammaln(power) - special.gammaln(nu / 2) - np.log(nu) / 2
-        total += self.n * log_constant - power * misfit
+        total += self.n * log_constant(nu) - (nu + 1) / 2 * misfit
         total += self._log_prior(point, log_variances, target, smooth)
         return np.fmax(total, -np.inf)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fourfold.numerics.arrays import Array, Index
 
+Flags = np.typing.NDArray[np.bool_]
 SliceDensity = Callable[[Array, Index], Array]
 """Maps points (rows × dimensions × points), and the density each row is of, to log values."""
 
@@ -29,7 +30,7 @@ class Peaks(NamedTuple):
     """Lower triangular, with root @ root.T the covariance."""
     log_mass: Array
 
-    def select(self, which: Index | np.typing.NDArray[np.bool_]) -> "Peaks":
+    def select(self, which: Index | Flags) -> "Peaks":
         return Peaks._make(column[which] for column in self)
 
     def copy(self) -> "Peaks":

@@ -1,7 +1,8 @@
 """A study of means under Student-t noise, as a result."""
 
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fourfold.analyses.robust.model import MEAN_EXCESS, SHARE_SHAPE, Target
 from fourfold.analyses.robust.yuen import trimmed_pivot
 from fourfold.errors import InputError
 from fourfold.inference.cells import Evidence, Test
+from fourfold.inference.curve import Curve
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array
@@ -28,6 +30,19 @@ NU_PRIOR = Transformed(
 
 _TARGETS: dict[str, Target] = {"d": "d", "nu": "nu", "sd": "scale", "sd_ratio": "ratio"}
 _NO_TWIN = "only the Student-t model defines it"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Sliced(Parameter):
+    """A parameter whose whole curve is costly, and is left until another prior needs it."""
+
+    bulk: Callable[[], Curve] | None = None
+
+    @cached_property
+    def evidence(self) -> Evidence | None:
+        if self.bulk is None:
+            return super().evidence
+        return replace(self, likelihood=self.bulk, bulk=None).evidence
 
 
 def robust_result(study: Study) -> Result:
@@ -61,6 +76,7 @@ def robust_result(study: Study) -> Result:
         notes=(
             "The frequentist cells are for 20% trimmed means, the Bayesian cells for the centre "
             f"of a Student-t distribution. With symmetric noise both estimate the {study.name}.",
+            *filter(None, map(_tie_note, labelled, ordered)),
         ),
         method=_method(study, analysis.vague),
         references=(*references.CORE, references.ROUDER),
@@ -82,9 +98,9 @@ def _raw_values(study: Study) -> list[Array]:
 
 
 def _parameters(study: Study, analysis: Analysis) -> tuple[Parameter, ...]:
-    def parameter(name: str, label: str) -> Parameter:
+    def parameter(name: str, label: str) -> _Sliced:
         target = _TARGETS.get(name, "effect")
-        return Parameter(
+        return _Sliced(
             name,
             label,
             analysis.settings[target],
@@ -123,19 +139,13 @@ def _parameters(study: Study, analysis: Analysis) -> tuple[Parameter, ...]:
     return raw, d, *others
 
 
-def _with_quick_cells(parameter: Parameter, analysis: Analysis) -> Parameter:
+def _with_quick_cells(parameter: _Sliced, analysis: Analysis) -> _Sliced:
     """Default priors are broad, so their cells need only the bulk of the curve and the null."""
     target, settings = _TARGETS.get(parameter.name, "effect"), parameter.settings
     posterior = partial(analysis.posterior, target, parameter.name, parameter.prior)
-    parameter = replace(parameter, posterior_from=posterior)
-    if target not in ("d", "ratio") or settings.prior or settings.theory or settings.side:
-        return parameter
-    quick = replace(parameter, likelihood=partial(analysis.curve, target, thorough=False))
-    return replace(parameter, evidence_from=partial(_evidence, quick))
-
-
-def _evidence(parameter: Parameter) -> Evidence | None:
-    return parameter.evidence
+    broad = target in ("d", "ratio") and not (settings.prior or settings.theory or settings.side)
+    bulk = partial(analysis.curve, target, thorough=False) if broad else None
+    return replace(parameter, posterior_from=posterior, bulk=bulk)
 
 
 def _unadjusted_test(raw: Parameter) -> Test | None:
@@ -163,6 +173,16 @@ def _described(label: str, ordered: Array) -> str:
     ).tolist()
     digits = int(np.clip(4 + np.ceil(np.log10(abs(median) / (high - low) + 1e-9)), 4, 15))
     return f"{label}: n = {len(ordered)}, median {median:.{digits}g}, IQR {high - low:.4g}"
+
+
+def _tie_note(label: str, ordered: Array) -> str | None:
+    value, tied = group.commonest(ordered)
+    if tied < max(len(ordered) / 3, 3):
+        return None
+    return (
+        f"{tied} of the {len(ordered)} values of {label} are tied at {value:g}. The Student-t "
+        "model is drawn to that value, and may take the rest for outliers."
+    )
 
 
 def _method(study: Study, vague: bool) -> str:

@@ -72,7 +72,8 @@ class Fit:
         return self.model.log_joint(target, held[rows, None], free, smooth)
 
     def _climb(self, target: Target | None, held: Array, starts: Array, owner: Index) -> Peaks:
-        probe = 0.03 / math.sqrt(self.model.n)
+        # A finer probe would see only rounding along ν, which large samples may leave vague.
+        probe = max(0.03 / math.sqrt(self.model.n), 3e-4)
         with np.errstate(all="ignore"):
             return climb(partial(self.log_density, target, held, smooth=True), starts, owner, probe)
 
