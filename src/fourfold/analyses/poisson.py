@@ -136,9 +136,8 @@ def two_rates(
     rows = np.array(aligned((events, "events"), (exposures, "exposure")))
     usable = (groups.codes >= 0) & ~np.isnan(rows).any(axis=0)
     unused["missing"] += int(np.count_nonzero(groups.codes[~usable] >= 0))
-    leading = partial(
-        _leading, rows[:, usable], groups._replace(codes=groups.codes[usable]), null, options
-    )
+    kept = Factor(groups.codes[usable], groups.labels)
+    leading = partial(_leading, rows[:, usable], kept, null, options)
     steps = int(usable.sum())
     return replace(leading(steps), left_out=left_out(data, **unused), first=leading, steps=steps)
 

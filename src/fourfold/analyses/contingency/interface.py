@@ -1,5 +1,6 @@
 """A contingency table's four cells."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -222,8 +223,11 @@ def _notes(model: GunelDickey, settings: dict[str, Settings], exact: bool) -> It
         yield "p is from Fisher's exact test, one-sided."
     elif exact:
         yield "Expected counts are too small for χ², so p is Fisher's, and the CI of V only rough."
+    log_tail = math.log((1 - settings[_V].level) / 2)
     if model.df == 1 and not settings[_V].side:
-        yield "The odds ratio's CI is exact and equal-tailed, so it may hold 0 where p rejects."
+        rejects = _test(model, 0, exact).log_p < log_tail + math.log(2)
+        if rejects and min(_test(model, side, True).log_p for side in (1, -1)) > log_tail:
+            yield "p rejects, yet the log odds ratio's CI holds 0: that CI is exact and cautious."
     if model.df > 1 and model.log_bayes_factor().log < 0:
         yield "V cannot be negative, so its HDI lies above 0 even for independent data."
     added, n = model.concentration * model.counts.size, model.counts.sum()

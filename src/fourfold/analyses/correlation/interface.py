@@ -1,6 +1,7 @@
 """One correlation."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
@@ -28,6 +29,8 @@ from fourfold.inference.result import Result
 from fourfold.priors.families import Beta
 
 DEFAULT_PRIOR = Beta(1, 1, -1.0, 1.0)
+NEARLY_PERFECT = 0.999
+"""Past this, only the residuals hold enough digits to tell noise from rounding."""
 _RANGES = {"rho": (-1.0, 1.0)}
 _PERFECT = 1 - 1e-14
 
@@ -51,7 +54,7 @@ def from_r(
         raise InputError(f"r must lie between -1 and 1; got {r:g}. The correlation comes before n.")
     n = checked_count("n", n, least=3 + controlled)
     given = f" given {controlled} covariate{'s' * (controlled > 1)}" if controlled else ""
-    return _analyse(r, n, controlled, f"rho behind a reported r{given}", null, options)
+    return analyse(r, n, controlled, f"rho behind a reported r{given}", null, options)
 
 
 @recorded
@@ -76,7 +79,7 @@ def correlation(
     (0.289, 27)
     """
     variables = read_columns(data, [(x, "x"), (y, "y")], covariates, factors)
-    return from_variables(variables, null, options, data)
+    return from_variables(variables, null, options, left_out(data))
 
 
 def read_columns(
@@ -102,9 +105,12 @@ def read_columns(
 
 
 def from_variables(
-    variables: Sequence[Variable], null: float, options: Options, data: Any = None
+    variables: Sequence[Variable], null: float, options: Options, unread: Mapping[str, int]
 ) -> Result:
-    """The correlation of the first two variables, given the rest."""
+    """The correlation of the first two variables, given the rest.
+
+    ``unread`` counts the rows that a file's reader left out.
+    """
     (x, y, *covariates), missing = complete_rows(variables)
     if len(x.values) < 3:
         raise InputError(
@@ -115,14 +121,14 @@ def from_variables(
     label = f"correlation of {x.name} and {y.name}"
     if covariates:
         label += f" given {', '.join(variable.name for variable in covariates)}"
-    return _analyse(
+    return analyse(
         r,
         len(x.values),
         controlled,
         label,
         null,
         options,
-        left_out=left_out(data, missing=missing),
+        left_out=dict(Counter(unread) + Counter(left_out(missing=missing))),
         data={variable.name: variable.values for variable in (x, y, *covariates)},
         predictive=partial(_predictive, x, y, covariates),
         first=partial(_first, (x, y, *covariates), null, options),
@@ -136,8 +142,7 @@ def _observed(x: Variable, y: Variable, covariates: Sequence[Variable]) -> tuple
         first, second = standard(x), standard(y)
         products = float((x.values - first.mean) @ (y.values - second.mean))
         r = products / (first.sd * second.sd * (len(x.values) - 1))
-        # Near 1 only the residuals hold enough digits to tell noise from rounding.
-        if abs(r) < 0.999:
+        if abs(r) < NEARLY_PERFECT:
             return r, 0
     design = _design(x, y, covariates)
     (own, shared), (_, unshared) = design.triangle[-2:, -2:].tolist()
@@ -170,12 +175,13 @@ def _covariate_columns(covariates: Any) -> list[tuple[Any, str]]:
 
 def _first(variables: Sequence[Variable], null: float, options: Options, count: int) -> Result:
     leading = [subset(variable, slice(count)) for variable in variables]
-    return from_variables(leading, null, options | {"stopping": None})
+    return from_variables(leading, null, options | {"stopping": None}, {})
 
 
-def _analyse(
+def analyse(
     r: float, n: int, controlled: int, label: str, null: float, options: Options, **extras: Any
 ) -> Result:
+    """The four cells that follow from r and its sample size."""
     if abs(r) > _PERFECT:
         raise InputError(
             f"The correlation is perfect (r = {r:.0f}), so there is no noise to estimate. Check "

@@ -2,15 +2,22 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from fourfold.analyses.columns import folded, label_of, listed
-from fourfold.analyses.correlation.interface import from_variables, read_columns
+from fourfold.analyses.columns import folded, label_of, left_out, listed
+from fourfold.analyses.correlation.interface import (
+    NEARLY_PERFECT,
+    analyse,
+    from_variables,
+    read_columns,
+)
+from fourfold.analyses.regression.design import standard
+from fourfold.analyses.regression.variables import Variable, subset
 from fourfold.errors import InputError
 from fourfold.inference.options import Options
 from fourfold.inference.result import Result, UnknownParameter
@@ -29,17 +36,17 @@ class CorrelationMatrix(View):
 
     columns: tuple[str, ...]
     covariates: tuple[str, ...]
-    pairs: Mapping[tuple[str, str], Result]
     skipped: tuple[str, ...]
     """The table's columns that do not hold numbers."""
+    _pairs: Mapping[tuple[str, str], Result]
+    """Without their data, which would be held once for each pair."""
+    _whole: Callable[[str, str], Result]
 
     def __getitem__(self, pair: tuple[str, str]) -> Result:
-        for key in (pair, pair[::-1]):
-            if key in self.pairs:
-                return self.pairs[key[0], key[1]]
-        raise UnknownParameter(
-            f"There is no pair {pair!r}. The columns are {listed(self.columns)}."
-        )
+        names = tuple(map(label_of, pair)) if isinstance(pair, tuple) else ()
+        if names in self._pairs or names[::-1] in self._pairs:
+            return self._whole(*names)
+        raise UnknownParameter(f"There is no pair {pair!r}. Name two of {listed(self.columns)}.")
 
     @property
     def title(self) -> str:
@@ -58,12 +65,12 @@ class CorrelationMatrix(View):
         ]
 
     def remarks(self) -> list[str]:
-        parameter = next(iter(self.pairs.values())).main
+        parameter = next(iter(self._pairs.values())).main
         settings, (null, alternative) = parameter.settings, parameter.hypotheses or ("", "")
         said = [
             f"H0: {null}. H1: {alternative}. P(H0) = {spell_number(settings.prior_prob_null)}. "
             f"Intervals are {100 * settings.level:g}%. Each pair uses its own complete rows. Only "
-            f"Holm's p allows for the {len(self.pairs)} tests."
+            f"Holm's p allows for the {len(self._pairs)} tests."
         ]
         return said + [f"Not numbers, so left out: {listed(self.skipped)}."] * bool(self.skipped)
 
@@ -81,18 +88,18 @@ class CorrelationMatrix(View):
 
     @cached_property
     def _rows(self) -> list[Row]:
-        results = self.pairs.values()
+        results = self._pairs.values()
         logs = np.array([result.test.log_p for result in results if result.test])
         order, holm = logs.argsort(), np.empty(len(logs))
         holm[order] = np.maximum.accumulate(logs[order] + np.log(np.arange(len(logs), 0, -1)))
         return [
             {"first": first, "second": second, "n": result.n}
             | frequentist_row(result.test, result.estimate)
-            | {"p_holm": math.exp(min(log_holm, 0))}
+            | {"p_holm": math.exp(min(log_holm, 0.0))}
             | summary_row(result.evidence, result.posterior)
             | ({"rope_decision": rope.decision, "rope_mass": rope.mass} if rope else {})
             for (first, second), result, rope, log_holm in zip(
-                self.pairs, results, (result.rope for result in results), holm, strict=True
+                self._pairs, results, (result.rope for result in results), holm, strict=True
             )
         ]
 
@@ -117,7 +124,7 @@ def correlation_matrix(
         raise InputError(
             f"data must be a DataFrame or a dict of columns; got {type(data).__name__}."
         )
-    covariates = [covariates] if isinstance(covariates, str) else covariates
+    covariates = [covariates] if isinstance(covariates, str) else list(covariates)
     skipped = []
     if columns is None:
         held = set(map(folded, covariates))
@@ -134,14 +141,43 @@ def correlation_matrix(
         )
     names = [label_of(name) for name in columns]
     variables = read_columns(data, [(name, name) for name in names], covariates, factors)
-    own, given = variables[: len(names)], variables[len(names) :]
+    copies = [subset(v, slice(None)) if not v.levels else v for v in variables]
+    own, given = {v.name: v for v in copies[: len(names)]}, copies[len(names) :]
+    whole = partial(_pair, own, given, null, options, left_out(data))
+    quick = {} if given else dict(_all_at_once(list(own.values())))
     pairs = {
-        (x.name, y.name): from_variables([x, y, *given], null, options, data)
-        for x, y in itertools.combinations(own, 2)
+        pair: analyse(quick[pair], len(copies[0].values), 0, "", null, options)
+        if pair in quick
+        else replace(whole(*pair), data={}, predictive=None, first=None)
+        for pair in itertools.combinations(own, 2)
     }
-    return CorrelationMatrix(
-        tuple(v.name for v in own), tuple(v.name for v in given), pairs, tuple(skipped)
-    )
+    return CorrelationMatrix(tuple(own), tuple(v.name for v in given), tuple(skipped), pairs, whole)
+
+
+def _pair(
+    own: Mapping[str, Variable],
+    given: Sequence[Variable],
+    null: float,
+    options: Options,
+    unread: Mapping[str, int],
+    first: str,
+    second: str,
+) -> Result:
+    return from_variables([own[first], own[second], *given], null, options, unread)
+
+
+def _all_at_once(variables: Sequence[Variable]) -> Iterator[tuple[tuple[str, str], float]]:
+    """The correlations among the columns that lack no value, from one matrix product."""
+    n = len(variables[0].values)
+    complete = [v for v in variables if len(v.values) == n > 2 and not np.isnan(v.values).any()]
+    scores = np.empty((len(complete), n))
+    for row, variable in zip(scores, complete, strict=True):
+        mean, sd = standard(variable)
+        row[:] = (variable.values - mean) / sd
+    products = (scores @ scores.T / max(n - 1, 1)).tolist()
+    for (i, x), (j, y) in itertools.combinations(enumerate(complete), 2):
+        if abs(products[i][j]) < NEARLY_PERFECT:
+            yield (x.name, y.name), products[i][j]
 
 
 def _holds_numbers(values: Any) -> bool:

@@ -7,7 +7,7 @@ unit can cost digits. The coefficients are then mapped back to the user's own un
 import itertools
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ MOST_COLUMNS = 500
 _COLLINEAR = 1e-7
 _PERFECT_FIT = 1e-11
 _MOST_DECADES = 120
-_VALUES_AT_ONCE = 100_000
+_VALUES_AT_ONCE = 50_000
 
 Piece = tuple[str, int]
 """A variable's name with one of its levels, or with 0 if it is a number."""
@@ -127,11 +127,8 @@ class Design:
     def _triangulated(self) -> Array:
         """A block of rows at a time, so that the whole matrix is never held."""
         step = max(_VALUES_AT_ONCE // (self.rank + 2), 8 * self.rank)
-        triangle: Array = np.empty((0, self.rank + 2))
-        for start in range(0, self.n, step):
-            block = self.matrix(slice(start, start + step))
-            triangle = triangular(np.concatenate([triangle, block]))
-        return triangle
+        blocks = (triangular(self.matrix(slice(i, i + step))) for i in range(0, self.n, step))
+        return reduce(lambda above, below: triangular(np.vstack([above, below])), blocks)
 
     def _check_size(self) -> None:
         widest = max(self.variables.values(), key=lambda variable: len(variable.levels))

@@ -35,6 +35,7 @@ _LIANG = (
 )
 _SCALE_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _MOST_CODES = 6
+_MOST_LEVELS_REPORTED = 5
 
 
 @recorded
@@ -143,10 +144,9 @@ def _analyse(model: ZellnerSiow, options: Options, dropped: Mapping[str, int]) -
     details += [
         f"{v.name}: {v.levels[1]} minus {v.levels[0]}" for v in variables if len(v.levels) == 2
     ]
-    parameters = tuple(cells.parameters())
     return RegressionResult(
         title="Regression",
-        parameters=parameters,
+        parameters=tuple(cells.parameters()),
         n=design.n,
         left_out=dropped,
         details=tuple(details),
@@ -164,9 +164,16 @@ def _analyse(model: ZellnerSiow, options: Options, dropped: Mapping[str, int]) -
         predictive=partial(residual_check, design),
         first=partial(_first, model, options),
         steps=design.n,
-        reported=tuple(p.name for p in parameters[1:-1]),
+        reported=tuple(_reported(design)),
         space=cells.subsets,
     )
+
+
+def _reported(design: Design) -> Iterator[str]:
+    for term, width in zip(design.terms, design.widths, strict=True):
+        yield ":".join(term)
+        if 1 < width <= _MOST_LEVELS_REPORTED:
+            yield from map(design.column_name, design.span(term))
 
 
 def _notes(cells: Cells) -> Iterator[str]:

@@ -131,7 +131,7 @@ class Cells:
         if term in self.model.free_terms and not (settings.prior or settings.theory):
             if settings.side or len(self.model.design.span(term)) > 1:
                 direction = ("free", "above 0", "below 0")[settings.side]
-                cells["statements"] = f"{name} = 0 in the full model", f"it is {direction}"
+                cells["statements"] = f"{name} = 0 in the full model", f"{name} is {direction}"
                 cells["evidence_from"] = partial(self._within_full_model, index)
             else:
                 cells["statements"] = _inclusion_statements(name)
@@ -207,4 +207,4 @@ class Cells:
 
 
 def _inclusion_statements(name: str) -> tuple[str, str]:
-    return f"the subsets without {name}", "the subsets with it"
+    return f"the subsets without {name}", f"the subsets with {name}"

@@ -1,6 +1,7 @@
 """A regression's result, with its subsets."""
 
-from collections.abc import Mapping
+import string
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SUBSETS_SHOWN = 5
+_WIDEST_SUBSET = 36
+_LETTERS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -31,33 +34,8 @@ class RegressionResult(Result):
 
         Each Bayes factor is against the model with the covariates alone.
         """
-        import pandas as pd
-
-        space, model = self.space, self.space.model
-        count = len(space.masks) if top is None else checked_count("top", top, least=1)
-        logs = space.log_posterior
-        best = np.argpartition(-logs, min(count, len(logs)) - 1)[:count]
-        best = best[np.lexsort((space.masks[best], -logs[best]))]
-        bits = {":".join(term): 1 << space.terms.index(term) for term in model.free_terms}
-        empty = "(covariates alone)" if model.kept else "(intercept alone)"
-        names = (
-            " + ".join([name for name, bit in bits.items() if mask & bit]) or empty
-            for mask in space.masks[best].tolist()
-        )
-        total = model.explained_squares + model.design.residual_squares
-        return pd.DataFrame(
-            {
-                "terms": list(names),
-                "r_squared": np.where(
-                    (space.masks[best] == 0) & (model.kept == 0),
-                    0.0,
-                    1 - space.residual_squares[best] / total,
-                ),
-                "log_bf10": space.log_bf10[best],
-                "prior_probability": np.exp(space.log_prior[best]),
-                "probability": np.exp(logs[best]),
-            }
-        )
+        count = len(self.space.masks) if top is None else checked_count("top", top, least=1)
+        return self._likeliest(count, self._term_names, " + ")
 
     def inclusion(self) -> "pd.DataFrame":
         """The summed probability of the subsets that hold each term, before and after the data."""
@@ -71,7 +49,7 @@ class RegressionResult(Result):
                 "probability": special.expit(after),
                 "log_bf10": after - before,
             },
-            index=pd.Index([":".join(term) for term in terms], name="term"),
+            index=pd.Index(self._term_names, name="term"),
         )
 
     def log_bf(self, terms: str) -> float:
@@ -95,4 +73,45 @@ class RegressionResult(Result):
         if count == 2:
             return {}
         title = "Subsets" if count <= _SUBSETS_SHOWN else f"The likeliest of {count:,} subsets"
-        return {title: self.subsets(_SUBSETS_SHOWN).drop(columns="prior_probability")}
+        table = self.subsets(_SUBSETS_SHOWN)
+        # Shortened to fit a page, long subsets would all look alike.
+        if table["terms"].str.len().max() > _WIDEST_SUBSET:
+            key = (f"{a} = {name}" for a, name in zip(_LETTERS, self._term_names, strict=False))
+            title, table = (
+                f"{title} ({', '.join(key)})",
+                self._likeliest(_SUBSETS_SHOWN, _LETTERS, ""),
+            )
+        return {title: table.drop(columns="prior_probability")}
+
+    @property
+    def _term_names(self) -> list[str]:
+        return [":".join(term) for term in self.space.model.free_terms]
+
+    def _likeliest(self, count: int, labels: Sequence[str], joint: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        space, model = self.space, self.space.model
+        logs = space.log_posterior
+        best = np.argpartition(-logs, min(count, len(logs)) - 1)[:count]
+        best = best[np.lexsort((space.masks[best], -logs[best]))]
+        bits = [1 << space.terms.index(term) for term in model.free_terms]
+        empty = "(covariates alone)" if model.kept else "(intercept alone)"
+        names = (
+            joint.join([name for name, bit in zip(labels, bits, strict=False) if mask & bit])
+            or empty
+            for mask in space.masks[best].tolist()
+        )
+        total = model.explained_squares + model.design.residual_squares
+        return pd.DataFrame(
+            {
+                "terms": list(names),
+                "r_squared": np.where(
+                    (space.masks[best] == 0) & (model.kept == 0),
+                    0.0,
+                    1 - space.residual_squares[best] / total,
+                ),
+                "log_bf10": space.log_bf10[best],
+                "prior_probability": np.exp(space.log_prior[best]),
+                "probability": np.exp(logs[best]),
+            }
+        )
