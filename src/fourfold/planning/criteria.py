@@ -54,7 +54,7 @@ class Goal(ABC):
         return (self,)
 
     def __repr__(self) -> str:
-        return f"<Goal: {self.label}>"
+        return f"<{self.label}>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +63,7 @@ class Custom(Goal):
 
     @property
     def label(self) -> str:
-        return str(getattr(self.function, "__name__", "goal")).replace("<lambda>", "own goal")
+        return function_name(self.function, "own goal")
 
     def __call__(self, result: Any) -> bool:
         answer = self.function(result)
@@ -82,6 +82,14 @@ class Threshold(Goal):
     @property
     @abstractmethod
     def _criterion(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def _call(self) -> tuple[str, float | None]:
+        """The function of ``fourfold.goals`` that makes this goal, and its argument."""
+
+    def __repr__(self) -> str:
+        return _spelled_call(*self._call, self.on, self.direction)
 
     @abstractmethod
     def _margins(self, parameter: Parameter) -> tuple[float, ...]: ...
@@ -154,6 +162,10 @@ class NullTest(Threshold):
 
 class PBelow(NullTest):
     @property
+    def _call(self) -> tuple[str, float]:
+        return "p_below", self.bound
+
+    @property
     def _criterion(self) -> str:
         return f"p < {spell_number(self.bound)}"
 
@@ -169,6 +181,10 @@ class PBelow(NullTest):
 
 class BayesFactor(NullTest):
     @property
+    def _call(self) -> tuple[str, float]:
+        return "bf_alternative" if self.rejects else "bf_null", self.bound
+
+    @property
     def _criterion(self) -> str:
         return f"{'BF10' if self.rejects else 'BF01'} ≥ {spell_number(self.bound)}"
 
@@ -178,6 +194,10 @@ class BayesFactor(NullTest):
 
 
 class NullImprobable(NullTest):
+    @property
+    def _call(self) -> tuple[str, float]:
+        return "prob_null_below", self.bound
+
     @property
     def _criterion(self) -> str:
         return f"P(H0) < {spell_number(self.bound)}"
@@ -191,6 +211,10 @@ class NullImprobable(NullTest):
 class Width(Threshold):
     width: float
     interval: Literal["CI", "HDI"]
+
+    @property
+    def _call(self) -> tuple[str, float]:
+        return f"{self.interval.lower()}_width", self.width
 
     @property
     def _criterion(self) -> str:
@@ -220,6 +244,10 @@ class Width(Threshold):
 @dataclass(frozen=True, repr=False, kw_only=True)
 class RopeDecision(Threshold):
     rejects: bool
+
+    @property
+    def _call(self) -> tuple[str, None]:
+        return "rope_reject" if self.rejects else "rope_accept", None
 
     @property
     def _criterion(self) -> str:
@@ -279,6 +307,21 @@ class RopeDecided(Goal):
 
     def __call__(self, result: Result) -> bool:
         return any(part(result) for part in self.parts)
+
+    def __repr__(self) -> str:
+        return _spelled_call("rope_decided", None, self.on, 0)
+
+
+def _spelled_call(name: str, number: float | None, on: str | None, direction: int) -> str:
+    parts = [] if number is None else [repr(number).removesuffix(".0")]
+    parts += [f"on={on!r}"] * bool(on)
+    parts += [f"direction={'greater' if direction > 0 else 'less'!r}"] * bool(direction)
+    return f"ff.goals.{name}({', '.join(parts)})"
+
+
+def function_name(function: object, otherwise: str) -> str:
+    name = str(getattr(function, "__name__", "<lambda>"))
+    return otherwise if name == "<lambda>" else name
 
 
 def as_goal(given: object, argument: str) -> Goal:

@@ -7,6 +7,7 @@ from typing import Any
 from fourfold.errors import InputError
 from fourfold.inference.intentions import Duration
 from fourfold.inference.options import checked_count, checked_number
+from fourfold.planning.calls import recorded
 from fourfold.planning.criteria import Custom, Goal, as_goal
 from fourfold.planning.designs import design_for
 from fourfold.planning.designs.base import Design, Request, Summarised
@@ -23,6 +24,7 @@ AnyGoal = Goal | Callable[[Any], bool]
 _TYPICAL_N = 30
 
 
+@recorded
 def power(
     analysis: Callable[..., Any],
     *,
@@ -85,6 +87,7 @@ def power(
         return evaluate(Job(problem, schedule, checked_count("seed", seed)), effort, pool, exact)
 
 
+@recorded
 def sample_size(
     analysis: Callable[..., Any],
     *,

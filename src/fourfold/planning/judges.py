@@ -42,7 +42,7 @@ def faults(claim: Claim | None, truths: Values, sides: Array) -> Array:
         return rows
     true = truths[claim.name]
     if claim.centre is not None:
-        rows[1] = claim.rejects & ((true - claim.centre) * sides < 0)
+        rows[1] = claim.rejects & (np.sign(true - claim.centre) * np.sign(sides) < 0)
     rows[2] = ((true >= claim.null[0]) & (true <= claim.null[1])) == claim.rejects
     return rows
 

@@ -86,6 +86,7 @@ class Plan(Planned):
     tally: Tally | None = None
     partial: bool = False
     """Whether Ctrl-C ended the simulation early."""
+    call: str = ""
 
     @property
     def probability(self) -> Mapping[str, float]:
@@ -252,6 +253,7 @@ class SampleSize(Planned):
     """The Monte Carlo standard error of ``n``, which is 0 if the probabilities are exact."""
     partial: bool = False
     """Whether Ctrl-C ended the search early, so that a smaller n may do."""
+    call: str = ""
 
     @property
     def sizes(self) -> tuple[int, ...]:

@@ -96,7 +96,7 @@ class Problem:
         total = 0.0
         for part in goal.parts:
             claim = self.claims[part]
-            if claim is None or claim.rejects is None:
+            if claim is None or claim.rejects is None or not self.design.converges:
                 return math.nan
             truths = self.design.truths(_TRUTHS_FOR_A_LIMIT, generator(None))
             false = faults(claim, truths, np.zeros(_TRUTHS_FOR_A_LIMIT))[2]

@@ -15,10 +15,11 @@ from scipy import special
 from fourfold.inference.pivots import StandardisedPivot
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range
+from fourfold.planning.criteria import Width
 from fourfold.planning.judges import Judge, Rate, faults
 from fourfold.planning.truths import Belief, Values, quadrature, quantiles
 
-SCORES = np.array([-5.8, -4.4, -2.8, -1.3, 0, 1.3, 2.8, 4.4, 5.8])
+SCORES = np.array([-5.0, -3.0, -1.4, 0, 1.4, 3.0, 5.0])
 """The normal scores at which a line is first probed."""
 ERROR = 1e-6
 
@@ -27,6 +28,7 @@ _SETTLED = 3e-5
 _TOLERABLE = 5e-4
 _HOPELESS = 0.03
 _PROBES_IF_RAGGED = 161
+_LAST_STEP, _LAST_STEP_IF_ROUGH = 1e-5, 3e-2
 
 
 class _Unanalysable(Exception):
@@ -68,10 +70,16 @@ class Effects:
 
 
 def over_lines(
-    judge: Judge, effects: Effects, line: Callable[..., Line], others: int, rough: bool
+    judge: Judge,
+    effects: Effects,
+    line: Callable[..., Line],
+    others: int,
+    rough: bool,
+    mirrored: bool = False,
 ) -> Rate | None:
     """Average over ``others`` statistics, which ``line`` takes as normal scores.
 
+    If ``mirrored``, the sign of the last one makes no difference.
     ``None`` if the average does not settle, as when the goal jumps along one of them.
     """
     found: dict[tuple[float, ...], Array] = {}
@@ -81,9 +89,11 @@ def over_lines(
         total = np.zeros(3)
         for indices in itertools.product(range(order), repeat=others):
             scores = tuple(nodes[list(indices)].tolist())
+            if mirrored and scores:
+                scores = *scores[:-1], abs(scores[-1])
             if scores not in found:
                 along = line(*scores)
-                found[scores] = masses(judge, effects, along, list(_pieces(judge, along)))
+                found[scores] = masses(judge, effects, along, list(_pieces(judge, along, rough)))
             total += found[scores] * np.prod(weights[list(indices)] / weights.sum())
         return total
 
@@ -122,16 +132,18 @@ def masses(judge: Judge, effects: Effects, law: Law, pieces: list[tuple[Range, f
     return total
 
 
-def _pieces(judge: Judge, line: Line) -> Iterator[tuple[Range, float]]:
-    from scipy.optimize import brentq
-
+def _pieces(judge: Judge, line: Line, rough: bool) -> Iterator[tuple[Range, float]]:
     def margin(statistic: float) -> float:
         value = judge.margin(line.point(statistic))
         if math.isnan(value):
             raise _Unanalysable
         return value
 
+    step = _LAST_STEP_IF_ROUGH if rough else _LAST_STEP
     fine = np.linspace(0, len(SCORES) - 1, _PROBES_IF_RAGGED if judge.is_ragged else len(SCORES))
+    if rough and isinstance(judge.goal, Width) and not judge.is_ragged:
+        # A width changes slowly from study to study.
+        fine = fine[1::2]
     probes = _with_peaks(margin, np.interp(fine, range(len(SCORES)), line.probes).tolist())
     reached = [margin(probe) > 0 for probe in probes]
     start = -math.inf
@@ -143,12 +155,50 @@ def _pieces(judge: Judge, line: Line) -> Iterator[tuple[Range, float]]:
             # A boundary far out in a tail holds little mass, and needs few digits.
             score = np.abs(np.interp(probes[i : i + 2], line.probes, SCORES)).min()
             tolerance = (
-                3e-7 * min(probes[i + 1] - probe, 1.0) * math.exp(max(score - 1, 0) ** 2 / 2)
+                step * min(probes[i + 1] - probe, 1.0) * math.exp(max(score - 1, 0) ** 2 / 2)
             )
-            end = brentq(margin, probe, probes[i + 1], xtol=tolerance)
+            end = _crossing(margin, probes, i, tolerance)
         if reached[i]:
             yield (start, end), float(judge.sides(line.point(probe)))
         start = end
+
+
+def _crossing(
+    margin: Callable[[float], float], probes: list[float], index: int, tolerance: float
+) -> float:
+    """Where the margin changes sign, between a probe and the next.
+
+    Each value costs an analysis. A cubic through the nearest ones, neighbouring probes included,
+    needs half as many as Brent's method, which starts from the bracket alone.
+    """
+    known, (low, high) = list(probes), probes[index : index + 2]
+    starts_above, latest, last_step = margin(low) > 0, math.inf, math.inf
+    while high - low > tolerance / 100:
+        middle = (low + high) / 2
+        centre = latest if math.isfinite(latest) else middle
+        nearest = sorted(known, key=lambda x: (x not in (low, high), abs(x - centre)))[:4]
+        guess = _root_of_cubic(nearest, [margin(x) for x in nearest], low, high)
+        if abs(guess - latest) < tolerance:
+            return guess
+        # Steps that do not shrink mean a jump or a kink, which only halving can find.
+        if abs(guess - latest) > last_step / 2 or not low < guess < high:
+            guess = middle
+        latest, last_step = guess, abs(guess - latest)
+        known.append(guess)
+        low, high = (guess, high) if (margin(guess) > 0) == starts_above else (low, guess)
+    return (low + high) / 2
+
+
+def _root_of_cubic(nodes: list[float], values: list[float], low: float, high: float) -> float:
+    from scipy.optimize import brentq
+
+    def cubic(x: float) -> float:
+        return sum(
+            value * math.prod((x - other) / (node - other) for other in nodes if other != node)
+            for node, value in zip(nodes, values, strict=True)
+        )
+
+    return float(brentq(cubic, low, high))
 
 
 def _with_peaks(margin: Callable[[float], float], probes: list[float]) -> list[float]:

@@ -36,7 +36,8 @@ class When:
         return next((part.label for part in parts if part(result)), None)
 
     def __repr__(self) -> str:
-        return f"<Rule: {self.label}>"
+        sizes = f"min_n={self.min_n}, max_n={self.max_n}, every={self.every}"
+        return f"ff.stop.when({', '.join(map(repr, self.goals))}, {sizes})"
 
 
 def when(

@@ -37,6 +37,14 @@ class Axes:
     """How far beyond the studies at hand a box extends, in the hope of later ones."""
     snap: Callable[[Array], Array]
     """Moves points to the nearest that are possible, with whole counts and sizes."""
+    far: float = math.inf
+    """Past this distance from zero, the first coordinate's scale grows in proportion."""
+
+    def extents(self, low: Array, high: Array) -> Array:
+        """A box's sides, in scales."""
+        extents = (high - low) / self.scales
+        extents[0] /= max(low[0] / self.far, -high[0] / self.far, 1)
+        return extents
 
 
 class Box(NamedTuple):
@@ -49,15 +57,14 @@ class Box(NamedTuple):
     def around(cls, points: Array, axes: Axes) -> "Box":
         low, high = points.min(axis=1), points.max(axis=1)
         padding = axes.reach + _PADDING * (high - low)
-        extents = ((high - low + 2 * padding) / axes.scales).tolist()
+        extents = axes.extents(low - padding, high + padding).tolist()
         degrees = (min(max(round(4 + math.log2(e)), 2), 6) if e else 0 for e in extents)
         return cls(low - padding, high + padding, tuple(degrees))
 
     @property
     def nodes(self) -> Array:
-        return (self.low + self.high)[:, None] / 2 + _cube(self.degrees) * (self.high - self.low)[
-            :, None
-        ] / 2
+        low, high = self.low[:, None], self.high[:, None]
+        return (low + high + _cube(self.degrees) * (high - low)) / 2
 
     def basis(self, points: Array) -> Array:
         local = {
@@ -112,18 +119,19 @@ class Screen:
             self._analyse(points, doubtful, signs)
             self.backlog = [*self.backlog[-200:], np.unique(wanted, axis=1)]
             return
-        if ((box.high - box.low) / self.axes.scales).max() <= _WIDEST and (patch := self._fit(box)):
+        if self.axes.extents(box.low, box.high).max() <= _WIDEST and (patch := self._fit(box)):
             self.patches = [*self.patches[: _MOST_PATCHES - 1], patch]
             doubtful, earlier = self._apply(patch, points, doubtful, signs), points[:, :0]
             if not len(doubtful):
                 return
             wanted = chosen = _columns(points, doubtful)
-        low, spans = wanted.min(axis=1), np.ptp(wanted, axis=1)
-        axis = int(np.argmax(spans / self.axes.scales))
-        if not spans[axis] / self.axes.scales[axis] > 1e-9:
+        low, high = wanted.min(axis=1), wanted.max(axis=1)
+        extents = self.axes.extents(low, high)
+        axis = int(np.argmax(extents))
+        if not extents[axis] > 1e-9:
             self._analyse(points, doubtful, signs)
             return
-        middle = low[axis] + spans[axis] / 2
+        middle = (low[axis] + high[axis]) / 2
         for side in (True, False):
             half = doubtful[(chosen[axis] <= middle) == side]
             before = earlier[:, (earlier[axis] <= middle) == side]

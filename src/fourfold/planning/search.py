@@ -12,6 +12,7 @@ _SECOND_RUNG = 16
 _STEEPEST_RUNG = 6
 _EXACT_ENOUGH = 6e-4
 _PEAK_STEPS = 10
+_DOUBLINGS = 9
 
 
 class OutOfReach(Exception):
@@ -28,6 +29,8 @@ class Search:
     least: int
     largest: int
     target: float
+    steady: bool = True
+    """Whether the probability can be trusted not to fall on its way to the target."""
 
     def crossing(self) -> int:
         """An n that reaches the target while n − 1 does not, or within its Monte Carlo error."""
@@ -47,6 +50,14 @@ class Search:
             if noisy and (abs(rate.probability - self.target) < rate.error or high < 1.05 * low):
                 return self._refine(n, slope)
         return self._refine(high, slope)
+
+    def relapse(self, n: int) -> int | None:
+        """A larger n at which the target is lost again, as when a prior alone reached it."""
+        later = sorted({min(n * 2**k, self.largest) for k in range(1, _DOUBLINGS)} - {n})
+        lost = [
+            m for m in later if self.rough(m).probability + 2 * self.rough(m).error < self.target
+        ]
+        return max(lost, default=None)
 
     def sawtooth(self, n: int) -> tuple[int, int | None]:
         """With counts: the first n that reaches the target, and the first from which all do.
@@ -77,29 +88,29 @@ class Search:
 
     def _ladder(self) -> tuple[int | None, int]:
         """An n that falls short, unless the least will do, and a larger one that does not."""
-        rungs = [self.least]
+        # The smallest studies are the dearest to analyse, and seldom the answer.
+        rungs = [min(max(self.least, _SECOND_RUNG), self.largest) if self.steady else self.least]
+        if self.rough(rungs[0]).probability >= self.target:
+            short = self.rough(self.least).probability < self.target
+            return (self.least, rungs[0]) if short else (None, self.least)
         while self.rough(rungs[-1]).probability < self.target:
             n = rungs[-1]
             if n == self.largest:
-                return self._over_the_peak(rungs)
-            guess: float = max(_SECOND_RUNG, 2 * n)
+                return self._over_the_peak(sorted({self.least, *rungs}))
+            guess: float = max(_SECOND_RUNG, 4 * n)
             if len(rungs) > 1:
                 guess = 1.1 * self._aim(self.rough, n, self._slope(self.rough, rungs[-2], n))
-            rungs.append(
-                min(
-                    math.ceil(min(max(guess, 1.3 * n), max(_STEEPEST_RUNG * n, _SECOND_RUNG))),
-                    self.largest,
-                )
-            )
-        return rungs[-2] if len(rungs) > 1 else None, rungs[-1]
+            guess = min(max(guess, 1.3 * n), max(_STEEPEST_RUNG * n, _SECOND_RUNG))
+            rungs.append(min(math.ceil(guess), self.largest))
+        return rungs[-2], rungs[-1]
 
-    def _over_the_peak(self, rungs: list[int]) -> tuple[int, int]:
+    def _over_the_peak(self, rungs: list[int]) -> tuple[int | None, int]:
         """Evidence for a null that is nearly true rises and falls, perhaps between two rungs."""
         for _ in range(_PEAK_STEPS):
             best = max(rungs, key=lambda n: (round(self.rough(n).probability, 4), n))
             place, top = rungs.index(best), self.rough(best)
             if top.probability >= self.target:
-                return rungs[place - 1], best
+                return rungs[place - 1] if place else None, best
             sides = [rungs[i] for i in (place - 1, place + 1) if 0 <= i < len(rungs)]
             fall = top.probability - min((self.rough(n).probability for n in sides), default=1)
             middles = {round(math.sqrt(best * side)) for side in sides} - set(rungs)

@@ -1,7 +1,7 @@
 """The search for a sample size, on exact or simulated probabilities."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fourfold.errors import InputError
@@ -17,8 +17,8 @@ from fourfold.planning.workers import Effort, Workers
 
 # Covers the noise in a limit, and the false conclusions that a finite n still reaches.
 _PAST_THE_LIMIT = 0.04
-_ROUGH_RUNS = 100
-_ROUGH_RUNS_IF_QUICK = 2000
+_ROUGH_RUNS = (20, 100)
+_ROUGH_RUNS_IF_QUICK = (2000,)
 
 
 @dataclass
@@ -33,17 +33,22 @@ class Sizing:
     _plans: dict[tuple[int, bool], Plan] = field(default_factory=dict)
 
     def solve(self, least: int, largest: int) -> SampleSize:
-        search = Search(self._rough, self._fine, least, largest, self.target)
+        search = Search(self._rough, self._fine, least, largest, self.target, self._steady)
         try:
             if not self._quick and self._never and not self._peaks and self._falls_short(least):
                 raise self._refusal(f"tends to about {self._limit:.2g} as n grows")
-            n = search.crossing()
-            stable: int | None = n
-            if self._discrete and self._plans[n, False].exact:
-                n, stable = search.sawtooth(n)
+            n, stable = self._settle(search)
+            if self._never:
+                stable = None
+            elif self._quick and not self._steady and (lost := search.relapse(stable or n)):
+                try:
+                    stable = self._settle(replace(search, least=lost))[1]
+                except OutOfReach:
+                    stable = None
         except OutOfReach as ceiling:
             best = f"{ceiling.probability:.3f}".rstrip("0").rstrip(".")
-            if ceiling.n == largest and not self._limit < self.target:
+            rising = self.problem.design.converges or largest < self.problem.design.largest
+            if ceiling.n == largest and rising and not self._limit < self.target:
                 found = f"is {best} at n = {largest}, the largest searched"
                 raise self._refusal(found, "Raise max_n") from None
             place = f" (at n = {ceiling.n})" if ceiling.n < largest else ""
@@ -56,8 +61,18 @@ class Sizing:
             return SampleSize(
                 self._plans[n, rough], self.target, None, self._n_error(n, rough), True
             )
-        stable = None if self._never else stable
         return SampleSize(self._plans[n, False], self.target, stable, self._n_error(n, False))
+
+    def _settle(self, search: Search) -> tuple[int, int | None]:
+        n = search.crossing()
+        return search.sawtooth(n) if self._discrete and self._plans[n, False].exact else (n, n)
+
+    @property
+    def _steady(self) -> bool:
+        """A prior of the user's may reach a goal with hardly any data, which then overrule it."""
+        parameters = getattr(self.problem.typical, "parameters", ())
+        custom = None in self.problem.claims.values()
+        return not (custom or self._peaks or any(each.settings.prior for each in parameters))
 
     @property
     def _goal(self) -> Goal:
@@ -85,6 +100,12 @@ class Sizing:
         claims = (self.problem.claims[part] for part in self._goal.parts)
         return any(claim and claim.tests_null and not claim.rejects for claim in claims)
 
+    @property
+    def _rough_efforts(self) -> list[Effort]:
+        """A few runs show that an n is far from the one sought."""
+        counts = _ROUGH_RUNS_IF_QUICK if self._quick else _ROUGH_RUNS
+        return [Effort(min(self.effort.runs, runs)) for runs in counts]
+
     def _falls_short(self, n: int, rough: bool = True) -> bool:
         return self._rate(n, rough).probability < self.target
 
@@ -97,12 +118,13 @@ class Sizing:
     def _rate(self, n: int, rough: bool) -> Rate:
         if (n, rough) not in self._plans:
             job = Job(self.problem, Schedule.fixed(n, self.problem.design, self.ratios), self.seed)
-            few = Effort(
-                min(self.effort.runs, _ROUGH_RUNS_IF_QUICK if self._quick else _ROUGH_RUNS)
-            )
-            plan = evaluate(job, few if rough else self.effort, self.workers, self.exact, rough)
-            if plan.partial:
-                raise KeyboardInterrupt
+            for effort in self._rough_efforts if rough else [self.effort]:
+                plan = evaluate(job, effort, self.workers, self.exact, rough)
+                if plan.partial:
+                    raise KeyboardInterrupt
+                gap = abs(next(iter(plan.probability.values())) - self.target)
+                if plan.exact or gap > 4 * math.sqrt(self.target * (1 - self.target) / plan.runs):
+                    break
             self._plans[n, rough] = plan
             if plan.exact and self._discrete:
                 self._plans[n, not rough] = plan

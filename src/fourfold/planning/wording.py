@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 from fourfold import __version__
 from fourfold.inference.result import Result
 from fourfold.inference.view import Row
-from fourfold.planning.criteria import BayesFactor, NullImprobable, PBelow, RopeDecision, Width
+from fourfold.planning.criteria import (
+    BayesFactor,
+    NullImprobable,
+    PBelow,
+    RopeDecision,
+    Width,
+    function_name,
+)
 from fourfold.priors.base import spell_number
 
 if TYPE_CHECKING:
@@ -118,7 +125,7 @@ class Wording:
     def _analysis(self) -> str:
         if isinstance(self.typical, Result):
             return self.design.title or self.typical.title
-        return str(getattr(self.design.analysis, "__name__", "")).strip("<>") or "Own analysis"
+        return function_name(self.design.analysis, "Own analysis")
 
     def _size(self) -> str:
         sizes = [spell_number(size) for size in self.schedule.expected or self.schedule.looks[-1]]
@@ -179,10 +186,10 @@ class Wording:
             found.n_error > 0
         )
         if found.n_stable is None:
-            said.append(f"At a much larger n the probability falls below {found.target:g} again.")
+            said.append(f"At a larger n the probability falls below {found.target:g} again.")
         elif found.n_stable > found.n:
             said.append(
-                f"Counts make a sawtooth: the probability stays at {found.target:g} or more only "
+                f"The probability dips after that, and stays at {found.target:g} or more only "
                 f"from n = {found.n_stable}."
             )
         return said

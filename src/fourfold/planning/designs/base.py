@@ -1,5 +1,6 @@
 """What planning needs of a kind of study: a way to simulate it, and to analyse what comes out."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -66,6 +67,9 @@ class Design(ABC):
     largest: ClassVar[int]
     """Where a search for a sample size gives up, unless told otherwise."""
 
+    converges: ClassVar[bool] = True
+    """Whether a large enough study leaves no doubt about its parameters."""
+
     def truths(self, count: int, rng: np.random.Generator) -> Values:
         return self.completed(self.truth.draw(count, rng))
 
@@ -121,6 +125,8 @@ class Summarised(Design):
 
     largest = 1_000_000
     discrete: ClassVar[bool] = False
+    far: ClassVar[float] = math.inf
+    """The size of the first statistic past which margins are smooth in its log."""
 
     @abstractmethod
     def statistics(self, truths: Values, sizes: Index, rng: np.random.Generator) -> list[Array]:
@@ -174,7 +180,9 @@ class Summarised(Design):
 
     def axes(self, claim: Claim, typical: Result) -> Axes:
         scales = np.array([*self.scales(claim, typical), 1.0, 1.0])
-        return Axes(scales, np.zeros(len(scales)), self.snap)
+        # A prior of the user's may put a narrow feature anywhere.
+        informed = any(p.settings.prior or p.settings.theory for p in typical.parameters)
+        return Axes(scales, np.zeros(len(scales)), self.snap, math.inf if informed else self.far)
 
 
 def names_in(option: Any) -> list[str]:

@@ -114,6 +114,8 @@ class Measured(Means, Observed):
 class NormalMeans(Means, Summarised):
     """The statistics are t, the log of the SD, and the log ratio of the two variances."""
 
+    far = 6.0
+
     @property
     def _welch(self) -> bool:
         return self.groups == 2 and self.options.get("variances") != "equal"
@@ -195,7 +197,10 @@ class NormalMeans(Means, Summarised):
             line, others = law.along_spread, others + 1
         else:
             return None
-        return regions.over_lines(judge, effects, line, others, rough)
+        # Between groups that are alike, it does not matter which has the larger sample variance.
+        alike = len(set(sizes)) == len(set(law.variances)) == 1 < self.groups and self._welch
+        leaning = "sd_ratio" in judge.typical and judge.typical["sd_ratio"].settings.prior
+        return regions.over_lines(judge, effects, line, others, rough, alike and not leaning)
 
     def _from_d(self, d: Array) -> Values:
         return self.completed({str(self.focus): d if self.focus == "d" else self.null + d})

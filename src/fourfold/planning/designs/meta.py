@@ -18,6 +18,7 @@ from fourfold.planning.designs import design_for
 from fourfold.planning.designs.base import Design, Request, Sizes, Summarised
 from fourfold.planning.judges import Judge
 from fourfold.planning.truths import Truth, Values
+from fourfold.priors.base import generator
 
 
 def meta_design(request: Request) -> Design:
@@ -59,7 +60,20 @@ def meta_design(request: Request) -> Design:
         unit=study.unit,
         title=f"{earlier.title}, with one more study",
         study=replace(study, analysis=partial(add, earlier)),
+        equal_size=_equal_size(earlier, study),
     )
+
+
+def _equal_size(earlier: MetaResult, study: Design) -> float:
+    """Roughly the n at which the new study is as precise as all the others together."""
+    truths = study.truths(100, generator(None))
+    if "proportion2" in truths:
+        variance = 2 / np.median(truths["proportion2"] * (1 - truths["proportion2"]))
+    else:
+        variance = 2 * np.median(truths["sd"]) ** 2 if "sd" in truths else 1.0
+    posterior = earlier["mu"].posterior
+    assert posterior is not None
+    return float(4 * variance / np.ptp(posterior.ppf([0.16, 0.84])) ** 2)
 
 
 def _add_events(earlier: MetaResult, treated: Sizes, control: Sizes) -> Result:
@@ -87,6 +101,10 @@ def _add_means(earlier: MetaResult, first: Summary, second: Summary, **_: Any) -
 class Updated(Summarised):
     study: Summarised
     """The new study alone, whose "analysis" adds it to the others."""
+    equal_size: float
+    """Past this n, what moves the result is the study's effect and no longer its z."""
+
+    converges = False
 
     def truths(self, count: int, rng: np.random.Generator) -> Values:
         joint = self.truth.draw(count, rng)
@@ -99,16 +117,22 @@ class Updated(Summarised):
         return self.study.completed(own) | joint
 
     def statistics(self, truths: Values, sizes: Index, rng: np.random.Generator) -> list[Array]:
-        return self.study.statistics(truths, sizes, rng)
+        score, *others = self.study.statistics(truths, sizes, rng)
+        return [score / self._stretch(sizes[..., 0]), *others]
 
     def result(self, statistics: list[float], sizes: Sizes) -> Result:
-        return self.study.result(statistics, sizes)
+        return self.study.result([statistics[0] * self._stretch(sizes[0]), *statistics[1:]], sizes)
 
     def estimate(self, name: str, points: Array) -> None:
         return None
 
     def snap(self, points: Array) -> Array:
-        return self.study.snap(points)
+        stretch = self._stretch(self.sizes(points)[0])
+        snapped = self.study.snap(np.vstack([points[0] * stretch, points[1:]]))
+        return np.vstack([snapped[0] / stretch, snapped[1:]])
+
+    def _stretch(self, n: Any) -> Any:
+        return (1 + n / self.equal_size) ** 0.5
 
     def scales(self, claim: Claim, typical: Result) -> list[float]:
         scales = self.study.scales(Claim("difference"), typical)

@@ -18,7 +18,7 @@ from fourfold.planning.screen import Axes
 from fourfold.planning.truths import Belief, Values, quantiles, read_truth
 
 _NEGLIGIBLE = np.array([1e-9, 1 - 1e-9])
-_COUNTS_AT_ONCE = 2000
+_COUNTS_AT_ONCE, _COUNTS_IN_A_GAP = 2000, 200
 
 
 def proportion_design(request: Request) -> Design:
@@ -102,10 +102,10 @@ class OneProportion(Summarised):
                 return None
             kinds = verdicts * (2 + np.sign(judge.sides(points)))
             changes = np.flatnonzero(np.diff(kinds))
-            between = [np.arange(counts[i] + 1, counts[i + 1]) for i in changes]
-            if not sum(map(len, between)):
+            if (np.diff(counts)[changes] == 1).all():
                 break
-            counts = np.sort(np.concatenate([counts, *(b[:: len(b) // 200 + 1] for b in between)]))
+            between = np.linspace(counts[changes], counts[changes + 1], _COUNTS_IN_A_GAP)
+            counts = np.union1d(counts, between.round())
         cuts = [-math.inf, *(counts[changes] + 0.5).tolist(), math.inf]
         pieces = [
             ((start, end), kind - 2)

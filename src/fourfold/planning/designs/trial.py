@@ -23,7 +23,6 @@ from fourfold.planning.designs.base import Design, Observed, Request, Sizes, Sum
 from fourfold.planning.designs.layout import Layout, read_layout
 from fourfold.planning.designs.means import NormalMeans, depends_on_units, running_moments
 from fourfold.planning.judges import Judge, Rate
-from fourfold.planning.screen import Axes
 from fourfold.planning.truths import Truth, Values
 from fourfold.priors.base import generator
 
@@ -193,6 +192,8 @@ class Scores(Trial, Summarised):
     They are t, and the logs of a score's SD, of the effective size, and of the df over that.
     """
 
+    far = NormalMeans.far
+
     def statistics(self, truths: Values, sizes: Index, rng: np.random.Generator) -> list[Array]:
         (groups, occasions), shape = self.scoring, (len(truths["d"]), *sizes.shape[1:])
         needed = -1 if self.options.get("missing") == "complete" else np.flatnonzero(occasions)[-1]
@@ -244,10 +245,6 @@ class Scores(Trial, Summarised):
 
     def scales(self, claim: Claim, typical: Result) -> list[float]:
         return [4.0, 1.0 if depends_on_units(claim, typical) else math.inf, 1.0, 1.5]
-
-    def axes(self, claim: Claim, typical: Result) -> Axes:
-        scales = np.array([*self.scales(claim, typical), math.inf, math.inf])
-        return Axes(scales, np.zeros(len(scales)), self.snap)
 
     def exact(self, judge: Judge, sizes: Sizes, rough: bool) -> Rate | None:
         """Without dropout, one group's scores or the difference of two is a study of means."""
