@@ -11,4 +11,4 @@ def test_the_reader_agrees_with_pandas(name):
 
 def test_simulated_data_say_so():
     simulated = [name for name, line in ff.datasets.catalogue().items() if "SIMULATED" in line]
-    assert simulated == ["anxiety_trial", "exercise_trials", "outliers"]
+    assert simulated == ["anxiety_trial", "attitude_draws", "exercise_trials", "outliers"]

@@ -44,6 +44,17 @@ def test_a_merged_label_belongs_to_each_of_its_rows(workbook):
     assert ff.read(path)["group"].fillna("?").tolist() == ["a", "a", "b", "?"]
 
 
+def test_a_name_merged_over_two_rows_of_headers(workbook):
+    rows = [["id", "Scores"], [None, "pre", "post"], [1, 2, 3], [2, 4, 6]]
+    table = ff.read(workbook(merge="A1:A2", data=rows), columns=["id", "post"])
+    assert table.to_dict("list") == {"id": [1, 2], "post": [3, 6]}
+
+
+def test_the_short_floats_of_stata_keep_their_decimals(tmp_path):
+    pd.DataFrame({"y": np.float32([0.1, 0.2, np.nan, 0.3])}).to_stata(tmp_path / "data.dta")
+    assert ff.read(tmp_path / "data.dta", where="y <= 0.2")["y"].tolist() == [0.1, 0.2]
+
+
 def test_a_stray_far_cell_is_refused_before_it_fills_memory(workbook):
     path = workbook(data=ROWS)
     book = openpyxl.load_workbook(path)

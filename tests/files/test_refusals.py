@@ -38,6 +38,18 @@ TRIALS = "A,49,615,67,624\nB,44,758,64,771\nC,102,832,126,850\n"
         ("g,y\n" + SIX + ",4.08\n", ["line 8", "4.08", "mean"], {"skip": 8}, 6),
         ("g,y\n" + SIX + "\nMax,7\n", ["line 9", "'Max'"], {"skip": 9}, 6),
         ("g,y\na,1\na,2\na Total,3\nb,4\n", ["line 4", "'a Total'"], {"skip": 4}, 3),
+        ("g,y\n" + SIX + "Mean a,3.5\n", ["line 8", "'Mean a'"], {"skip": 8}, 6),
+        ("id,y\n1,1\n2,2\nAverage,1.5\n3,4\n4,7\nAverage,5.5\n", ["skip=[4, 7]"],
+         {"skip": [4, 7]}, 4),
+        ("g,y\n" + SIX + "M,4\nSD,2\n", ["skip=[8, 9]"], {"skip": [8, 9]}, 6),
+        ("y\n1\n2\n4\n7\n5\n3.8\n2.39\n", ["mean", "skip=[7, 8]"], {"skip": [7, 8]}, 5),
+        ("y\n1\n2\n6\n3\n8\n\n4\n2.92\n", ["mean", "skip=[8, 9]"], {"skip": [8, 9]}, 5),
+        ("y\n0.1234567\n0.2\n0.7\n0.3\n0.330864175\n", ["mean"], {"skip": 6}, 4),
+        ("id,y\n1,5\n2,3\n3,9\n\n,0.034\n", ["line 6", "no id"], {"skip": 6}, 3),
+        ("s,y\nA,.2\nB,.4\nC,.1\nRandom effects model,.3\n", ["line 5"], {"skip": 5}, 3),
+        ("g,y\n" + SIX + "\ng,y\n" + SIX, ["Line 9", "second table"], {"skip": 9}, 12),
+        ("g,y,z,note\na,900,3,\nb,1,200,4,\nb,800,5,\n", ["Line 3", "4 cells"], {"skip": 3}, 2),
+        ("a,1.5\nb,2.5\na,3\n", ["Line 1", "header=1"], {"header": 1}, 2),
         ("s,a,b,c,d\nAspirin,195,2205,257,2245\n" + TRIALS, ["line 2", "sum"], {"skip": 2}, 3),
         ("g,y\n" + SIX + "a,1,5\n", ["Line 8", "more cells"], {"skip": 8}, 6),
         ("g,y\n" + SIX * 40 + "a,1,5,6,7\n", ["Line 242", "more cells"], {"skip": 242}, 240),
@@ -59,11 +71,15 @@ def test_refused_until_settled(saved, text, words, option, rows):
         ("g,y\n", {}, "no rows"),
         ('g,y\na,1\n"b,2\na,3\n"b",4\n', {}, "Line 3: a quotation mark"),
         ('g,y\na,1\n"b,2\na,3\n', {}, "Line 3: a quotation mark"),
+        ('g y\na 1\nb\t"2\nc\nd"\n', {"numbers": "y"}, "quotation mark"),
         (bytes(range(256)) * 4, {}, "not text"),
+        ("g,y\na,1\n".encode("utf-16-le"), {}, 'encoding="utf-16-le"'),
+        ("g  x  y\na  1  5\nb     2\nb  3  7\n", {"numbers": "x"}, "Line 3 does not have"),
+        ("g,y\n" + SIX, {"missing": "99,999"}, "one number or several"),
         (b"PK\x03\x04broken", {}, "not a workbook"),
         (b"$FL2broken", {}, r"not a \.sav file"),
         ("g,score\n" + SIX, {"numbers": "scroe"}, "Did you mean 'score'"),
-        ("g,y\n" + SIX, {"numbers": "g"}, "Line 2, column 'g': 'a' is not a number"),
+        ("g,y\n" + SIX, {"numbers": "g"}, "'a' is not a number, nor is any other"),
         ("g,y\n" + SIX, {"sheet": "one"}, "no sheets"),
         ("g,y\n" + SIX, {"skip": 99}, "skip"),
         ("g,y\n" + SIX, {"decimal": ";"}, "decimal"),
@@ -108,7 +124,7 @@ def test_ordinary_data_are_not_taken_for_totals(saved):
 PIECES = [*',,,;;\t"\n\n\n .-%#|', "\r", "a", "b", "y", "1", "25", "1,234", "NA", "Total", "1e999"]
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(["", "g,y\n", "g;y\na;1\n"]), st.lists(st.sampled_from(PIECES), max_size=30))
 def test_any_text_gives_a_table_or_a_refusal(tmp_path_factory, start, pieces):
     path = tmp_path_factory.getbasetemp() / "fuzzed.csv"

@@ -41,6 +41,9 @@ SAVED = {
     "title with commas above semicolons": "Trial, wave 2\nBy lab, by day\n" + SEMICOLONS,
     "full notes": "Exported,by,lab\nVersion,2,3\n,,\n" + CLEAN,
     "comments": "# from the lab, twice, checked\n" + CLEAN + "# end\n",
+    "comments among the rows": "# model\n" + CLEAN.replace("3,", "# 1, 2, 3, 4\n#\n3,"),
+    "a summary at the side": "id,group,score,,,\n"
+    + ROWS.replace("\n", ",,,\n").replace("10.5,,,", "10.5,,Total,19.75"),
     "keys and values": "Project,Sleep,Lab\nAuthor,Us,Them\n" + CLEAN,
     "underlined": "id,group,score\n---,---,---\n" + ROWS,
     "a dash for a unit": "id,group,score\n,,-\n" + ROWS,
@@ -71,6 +74,13 @@ def test_same_table_as_the_clean_file(saved, way, named):
     assert table.attrs["left_out"] == {}
 
 
+@pytest.mark.parametrize("way", [way for way in SAVED if isinstance(SAVED[way], str)])
+def test_same_table_with_the_line_ends_of_windows(saved, way):
+    table = ff.read(saved(SAVED[way].replace("\r\n", "\n").replace("\n", "\r\n")))
+    pd.testing.assert_frame_equal(table, TABLE)
+    assert table.attrs["left_out"] == {}
+
+
 def test_columns_come_under_the_names_asked_for(saved):
     path = saved("Reaction Time,GROUP,notes\n1.5,a,x\n2,b,X\n")
     table = ff.read(path, columns=["reaction_time", "Group"])
@@ -87,6 +97,12 @@ def test_standard_input(monkeypatch):
     [
         ("Guesses\n1\n0\n1\n", [1, 0, 1]),
         ("Reaction time\n1,5\n2,25\n3\n", [1.5, 2.25, 3]),
+        ("x\n1\n2\n4\n5\n\n3\n6\n", [1, 2, 4, 5, 3, 6]),
+        ("x,y\n$1.50,a\n-$2.25,b\n", [1.5, -2.25]),
+        ("state,y\nRI,1\nSC,2\nSD,4\n", ["RI", "SC", "SD"]),
+        ("sex,y\nF,1\nF,2\n\nM,4\nM,3\n", ["F", "F", "M", "M"]),
+        ("q,StartDate\nWie alt?,Startdatum\n20,2020-01-01\n31,2020-01-02\n", [20, 31]),
+        ("q,Respondent ID\nResponse,\nyes,101\nno,102\n", ["yes", "no"]),
         ("x\n1\n\nNA\n2\n", [1, np.nan, 2]),
         ("Drug given\nSmart Drug\nNo Drug\n", ["Smart Drug", "No Drug"]),
         ('x,y\n"1,234",1\n"12,345.5",2\n', [1234, 12345.5]),
@@ -143,6 +159,22 @@ def test_notes_below_are_counted_but_an_incomplete_last_row_is_data(saved):
     table = ff.read(saved("group,y\na,1\nb,2\nb,\nSource: the lab\n"))
     assert table["group"].tolist() == ["a", "b", "b"]
     assert table.attrs["left_out"] == {"notes below the table": 1}
+
+
+def test_one_column_with_decimal_commas_below_a_title(saved):
+    path = saved("Trial, wave 2\ntime\n1,5\n2,25\n3\n")
+    assert ff.read(path, numbers="time")["time"].tolist() == [1.5, 2.25, 3]
+
+
+def test_files_joined_end_to_end(saved):
+    table = ff.read(saved(CLEAN.encode("utf-8-sig") * 2))
+    pd.testing.assert_frame_equal(table, pd.concat([TABLE, TABLE], ignore_index=True))
+    assert table.attrs["left_out"] == {"repeated header": 1}
+
+
+def test_a_mark_between_digits_belongs_to_a_name(saved):
+    path = saved("dose 1.5,Dose 15\n1,2\n3,4\n")
+    assert ff.read(path, columns=["dose_1_5", "dose15"]).to_numpy().tolist() == [[1, 2], [3, 4]]
 
 
 def test_another_encoding_by_name(saved):

@@ -19,6 +19,14 @@ def test_an_input_is_never_replaced_under_any_name(saved, tmp_path):
     assert path.read_text() == "y\n1\n2\n"
 
 
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    path = write_file(tmp_path / "final.csv", "old")
+    path.chmod(0o444)
+    with pytest.raises(ff.InputError, match="read-only"):
+        write_file(path, "new")
+    assert path.read_text() == "old"
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
     path = write_file(tmp_path / "report.html", "old")
 

@@ -45,7 +45,9 @@ def tidy(cell: Cell) -> str:
 
 def name_key(name: str) -> str:
     """What is left of a column's name without its case and the marks between its words."""
-    return re.sub(r"[\s_.]+", "", tidy(name).casefold())
+    # Between digits a mark matters: dose 1.5 is not dose 15.
+    marked = re.sub(r"[\s_.]+", ".", tidy(name).casefold())
+    return re.sub(r"(?<!\d)\.|\.(?!\d)", "", marked)
 
 
 def as_number(text: str, decimal: str) -> float | None:
@@ -65,6 +67,11 @@ def is_number(cell: Cell) -> bool:
 def is_long_id(text: str) -> bool:
     """Whether text has more digits than a float can keep apart."""
     return len(text) > 15 and text.isdigit()
+
+
+def is_padded(text: str) -> bool:
+    """Whether text is a whole number with zeros in front, as ids have."""
+    return len(text) > 1 and text[0] == "0" and text.isdigit()
 
 
 def is_missing_number(text: str) -> bool:

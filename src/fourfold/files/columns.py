@@ -23,6 +23,7 @@ from fourfold.files.cells import (
     is_long_id,
     is_missing_number,
     is_number,
+    is_padded,
     listed,
     proven_mark,
     tidy,
@@ -30,7 +31,7 @@ from fourfold.files.cells import (
 
 LabelCase = Literal["merge", "keep"]
 
-_UNIT = re.compile(r"^[$€£] ?| ?[%$€£]$")
+_UNIT = re.compile(r"(?:^|(?<=^[-−]))[$€£] ?| ?[%$€£]$")
 _SEVERAL_ANSWERS = re.compile(r"\d+(,\d+){2,}")
 _MOST_LEVELS = 20
 
@@ -67,6 +68,11 @@ class Column:
         values, faults = self.parsed
         if faults:
             line, fault = next(iter(faults.items()))
+            if len(faults) > 2 and not any(is_number(_UNIT.sub("", text)) for text in self._texts):
+                raise InputError(
+                    f"Line {line}, column {self.name!r}: {listed([fault.text])} is not a number, "
+                    "nor is any other cell of the column. Name a column of numbers here."
+                )
             others = f" (the first of {len(faults):,} such cells)" if len(faults) > 1 else ""
             raise InputError(
                 f"Line {line}, column {self.name!r}: {listed([fault.text])} {fault.reason}"
@@ -99,10 +105,14 @@ class Column:
             distinct = distinct.astype(pd.CategoricalDtype(list(dict.fromkeys(levels.values()))))
         return pd.Series(distinct.array.take(codes), copy=False)
 
-    def as_written(self) -> NDArray[Any] | pd.Series[Any]:
-        """The column as numbers if all of it is, and otherwise as text. Nothing is refused."""
-        is_numeric = self._holds_numbers() and not self.parsed[1]
-        return self.numbers() if is_numeric else self.labels(check_case=False)
+    def as_written(self) -> pd.Series[Any]:
+        """The column to copy: as numbers if that loses nothing, and otherwise as text."""
+        if self.cells.dtype.kind not in "fiu":
+            has_more = any(is_padded(text) or _UNIT.search(text) for text in self._texts)
+            if has_more or not self._holds_numbers() or self.parsed[1]:
+                return pd.Series(np.array([*self._texts, None], dtype=object)[self._distinct[0]])
+        values = pd.Series(self.parsed[0])
+        return values.astype("Int64") if _are_whole(values.dropna().to_numpy(float)) else values
 
     def inferred(self) -> NDArray[Any] | pd.Series[Any]:
         """The column as numbers if it is mostly numbers, and otherwise as labels."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import io
 import re
@@ -23,9 +22,13 @@ from fourfold.files.grid import HEAD_ROWS, MAX_CELLS, Grid
 
 # On a tie the earlier wins: commas also turn up inside numbers and sentences.
 _DELIMITERS = ("\t", ";", "|", ",", " ")
-_SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
+_SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\r?\n', re.IGNORECASE)
 _GAPS = [*MISSING_LABELS, "-", "?", "na", "n.a.", "null"]
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+_COMMENT = re.compile(rb"^#(?:[ \r].*)?$", re.MULTILINE)
+_BARE_RETURN = re.compile(rb"\r(?!\n)")
+_FIRST_COMMENTS = re.compile(rb"# .*\n(?:#.*\n)*")
+# Rows slip in tables that were typed, and those are small.
+_MOST_BYTES_TYPED = 500_000
 
 
 def text_grids(data: bytes, delimiter: str | None, encoding: str | None) -> list[Grid]:
@@ -34,6 +37,9 @@ def text_grids(data: bytes, delimiter: str | None, encoding: str | None) -> list
     if declared := _SEP_LINE.match(data):
         delimiter = delimiter or declared[1].decode()
         data = data[declared.end() - 1 :]
+    # A file that opens with comments, as Stan's do, may have more of them among its rows.
+    if (comments := _FIRST_COMMENTS.match(data)) and b"\n#" in data[comments.end() :]:
+        data = comments[0] + _COMMENT.sub(b"", data[comments.end() :])
     if delimiter is not None:
         if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
             raise InputError(f'delimiter must be one character, as in delimiter=";": {delimiter!r}')
@@ -44,24 +50,29 @@ def text_grids(data: bytes, delimiter: str | None, encoding: str | None) -> list
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
-    try:
-        known = [codecs.lookup(encoding).name] if encoding else []
-    except LookupError:
-        raise InputError(f'Unknown encoding {encoding!r}. Try encoding="cp1251".') from None
-    text = UnicodeDammit(data, known, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or len(_CONTROL.findall(text, 0, 4000)) > 1 + min(len(text), 4000) // 50:
+    decoded = UnicodeDammit(data, user_encodings=[encoding or "utf-8", "utf-8", "windows-1252"])
+    # pandas parses UTF-8, so a large file that already is that is not copied again.
+    is_ready = decoded.original_encoding == "utf-8" and not decoded.contains_replacement_characters
+    data = decoded.markup if is_ready else (decoded.unicode_markup or "").encode(errors="replace")
+    if data.count(b"\0", 0, 4000) > 3:
         raise InputError(
-            "This is not text, a workbook or an SPSS, Stata or SAS file. Save the table as CSV."
+            "This is not text, a workbook or an SPSS, Stata or SAS file. Save the table as CSV, "
+            'or name its encoding, as in encoding="utf-16-le".'
         )
-    if "\r" in text:
-        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
-    # Plain ASCII that lost nothing on the way would encode to the bytes that it came from.
-    unchanged = text.isascii() and len(text) == len(data) and not known and b"\r" not in data
-    return (data if unchanged else text.encode(errors="replace")).replace(b"\0", b"")
+    # Lines are counted by their line feeds, and pandas would end a cell at a NUL.
+    return (_BARE_RETURN.sub(b"\n", data) if b"\r" in data else data).replace(b"\0", b"")
+
+
+def _is_one_column(rows: list[list[str]]) -> bool:
+    """Whether the commas are decimal ones: they split only numbers, below a name that has none."""
+    numbers = [is_number(",".join(row)) for row in rows]
+    first = numbers.index(True) if any(numbers) else 0
+    below_name = zip(rows[max(first - 1, 0) :], numbers[max(first - 1, 0) :], strict=True)
+    return all(len(row) == 1 or is_whole for row, is_whole in below_name)
 
 
 class TextGrid(Grid):
-    """UTF-8 text with plain line ends, split at one delimiter."""
+    """UTF-8 text whose lines end in a line feed, split at one delimiter."""
 
     delimiter: str
 
@@ -79,11 +90,9 @@ class TextGrid(Grid):
             numbers = any(is_number(cell) for row in rows[1:2] for cell in row)
             names = sum(map(bool, rows[0])) if rows else 0
             return 0.5 if numbers and names > 1 and widths in ({names}, {names + 1}) else -1
-        split = [row for row in rows if len(row) > 1]
-        # In one column of numbers with decimal commas, no row of names has a comma.
-        if self.delimiter == "," and all(is_number(",".join(row)) for row in split):
+        if self.delimiter == "," and _is_one_column(rows):
             return 0
-        return max(Counter(map(len, split)).values(), default=0)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
     def header(self, row: int) -> list[Cell]:
         names, below = self.head[row], [cells for cells in self.head[row + 1 :] if any(cells)]
@@ -105,8 +114,23 @@ class TextGrid(Grid):
         if len(cells) == self._last_line - first + 1:
             cells.index = pd.RangeIndex(first, first + len(cells))
         else:
-            cells.index = pd.Index([line for line, _ in self._records(first, strict=True)])
+            lines = [line for line, _ in self._records(first, strict=True)]
+            if len(lines) != len(cells):
+                raise InputError("A quotation mark joins several lines into one cell. Remove it.")
+            cells.index = pd.Index(lines)
         return self._without_empty_rows(cells)
+
+    def slipped_lines(self, start: int, width: int) -> list[int]:
+        if len(self.data) > _MOST_BYTES_TYPED:
+            return []
+        rows = {line: row for line, row in self._records(self.head_lines[start]) if any(row)}
+        if self.delimiter == " ":
+            words = {line: "\t".join(row).split("\t") for line, row in rows.items()}
+            return [line for line, row in words.items() if sum(map(bool, row)) < width]
+        # A stray delimiter pushes a value into the last column, and that column's gap beyond it.
+        if not any(len(row) == width and not row[-1] for row in rows.values()):
+            return []
+        return [line for line, row in rows.items() if len(row) > width and row[width - 1]]
 
     @cached_property
     def _last_line(self) -> int:
@@ -164,7 +188,7 @@ class TextGrid(Grid):
         ends = np.r_[
             0, np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n")), len(self.data)
         ]
-        blanks = b' \t"\n' + self.delimiter.encode()
+        blanks = b' \t"\r\n' + self.delimiter.encode()
         keep = np.ones(len(cells), dtype=bool)
         keep[empty] = [
             bool(self.data[ends[line - 1] : ends[line]].strip(blanks))

@@ -41,6 +41,10 @@ class Grid(ABC):
         """The name of each column, if this row of the head holds the names."""
         return self.head[row]
 
+    def slipped_lines(self, start: int, width: int) -> list[int]:
+        """The lines whose cells may have slipped into the wrong ones of `width` columns."""
+        return []
+
     def value_labels(self, column: int) -> Mapping[Cell, str]:
         """The labels that the file gives to the codes in a column."""
         return {}

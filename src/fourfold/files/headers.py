@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,13 +16,15 @@ from fourfold.files.cells import (
     is_long_id,
     is_missing_number,
     is_number,
+    is_padded,
     listed,
     name_key,
     tidy,
 )
 from fourfold.files.grid import HEAD_ROWS, Grid
 
-_QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
+# Surveys give every response an id or a date under these names, and their second header none.
+_SURVEY_STAMPS = {"StartDate", "ResponseId", "Respondent ID", "RespondentID"}
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ class Header:
         for count, row in enumerate(below, start=1):
             if _holds_import_ids(row):
                 return self.row + 1 + count
-        # Its workbooks and its older files have the questions alone.
-        if below and _QUALTRICS.intersection(zip(self.names, below[0], strict=False)):
+        # Its workbooks and older files have the questions alone, and SurveyMonkey the choices.
+        if len(below) == 2 and self._is_second_header(*below):
             return self.row + 2
         # A row of dashes only underlines the names.
         cells = [str(cell) for row in below[:1] for cell in row if cell != ""]
@@ -59,6 +61,14 @@ class Header:
         # Single dashes may also be the answers "negative".
         is_wide = any(len(cell) > 1 for cell in cells)
         return self.row + 1 + (underlined and (is_wide or bool(+self._balance(self.row + 2))))
+
+    def _is_second_header(self, row: list[Cell], after: list[Cell]) -> bool:
+        columns = list(zip(self.names, row, after, strict=False))
+        return not any(map(is_number, row)) and any(
+            (name in _SURVEY_STAMPS and not _has_digit(cell) and _has_digit(next_cell))
+            or (name, cell) == ("V1", "ResponseID")
+            for name, cell, next_cell in columns
+        )
 
     def _balance(self, start: int) -> Counter[int]:
         return _number_balance(self.grid.head[start:])
@@ -71,17 +81,36 @@ class Header:
         return ids | set(-self._balance(self.start))
 
     @property
+    def padded_columns(self) -> set[int]:
+        rows = self.grid.head[self.start :]
+        return {column for row in rows for column, cell in enumerate(row) if is_padded(str(cell))}
+
+    @property
+    def looks_like_data(self) -> bool:
+        """Whether the names are all numbers, or numbers and labels that come again below."""
+        below = {cell for row in self.grid.head[self.start :] for cell in enumerate(row)}
+        cells = [cell for cell in enumerate(self.grid.head[self.row]) if cell[1] != ""]
+        numbers = [is_number(name) for _, name in cells]
+        return any(numbers) and all(n or c in below for n, c in zip(numbers, cells, strict=True))
+
+    @property
     def has_numbers(self) -> bool:
         return any(excess > 1 for excess in self._balance(self.start).values())
 
     def holds(self, wanted: Sequence[str]) -> bool:
-        return set(map(name_key, wanted)) <= set(map(name_key, self.names))
+        return all(name_key(name) in self._places for name in wanted)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, name in enumerate(self.names):
+            places[name_key(name)].append(place)
+        return dict(places)
 
     def place(self, name: str) -> int:
         """The number of the column with this name: as spelled, or else in any case."""
-        places = [place for place, found in enumerate(self.names) if found == tidy(name)] or [
-            place for place, found in enumerate(self.names) if name_key(found) == name_key(name)
-        ]
+        alike = self._places.get(name_key(name), [])
+        places = [place for place in alike if self.names[place] == tidy(name)] or alike
         if not places:
             raise self.lacks([name])
         if len(places) > 1:
@@ -101,6 +130,7 @@ class Header:
             f"There is no column {listed(absent)}. "
             + (f"Did you mean {listed(close)}? " if close else "")
             + f"The columns{sheet} are {listed(names, most=40)}."
+            + (" If those are data, add a row of names." if self.looks_like_data else "")
         )
 
 
@@ -131,9 +161,9 @@ def find_header(grids: Sequence[Grid], wanted: Sequence[str], line: int | None) 
         best = [h for h, count in zip(likely, overlap, strict=True) if count == max(overlap)]
         raise next((h for h in best if h.grid.sheet and h.has_numbers), best[0]).lacks(wanted)
     header = _choose(found, wanted)
-    if not wanted and all(is_number(name) for name in header.names if name):
+    if not wanted and header.looks_like_data:
         raise InputError(
-            f"Line {header.line} holds numbers, not the names of columns: {listed(header.names)}. "
+            f"Line {header.line} holds data, not the names of columns: {listed(header.names)}. "
             f"Add a row of names, or take these as names with header={header.line}."
         )
     return header
@@ -213,6 +243,10 @@ def _likeliest_row(grid: Grid) -> int:
     # One row of words under the names is a row of units. Several are notes, and the names follow.
     is_last = len(widest) > 2 and not any(_holds_import_ids(rows[place]) for place in above)
     return widest[-1] if is_last else (set_apart or widest[:1])[-1]
+
+
+def _has_digit(cell: Cell) -> bool:
+    return any(map(str.isdigit, str(cell)))
 
 
 def _holds_import_ids(row: Sequence[Cell]) -> bool:

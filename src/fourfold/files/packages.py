@@ -6,6 +6,7 @@ import io
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyreadstat
 
@@ -39,6 +40,11 @@ class PackageGrid(Grid):
                 f"This is not a {suffix} file that can be read ({error}). Save it again, or name "
                 'the encoding of its text, as in encoding="cp1252".'
             ) from None
+        # Stata keeps 0.1 in four bytes, as 0.10000000149. The shortest spelling restores it.
+        for name, kind in about.readstat_variable_types.items():
+            if kind == "float" and cases[name].dtype.kind == "f":
+                values, places = np.unique(cases[name].to_numpy(np.float32), return_inverse=True)
+                cases[name] = values.astype(str).astype(float)[places]
         self._cases: pd.DataFrame = cases
         self._labels = [about.variable_value_labels.get(name, {}) for name in cases.columns]
         self.head, self.head_lines = [[tidy(name) for name in cases.columns]], [0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -18,13 +19,16 @@ from fourfold.errors import InputError
 from fourfold.files.cells import listed, name_key, tidy
 from fourfold.files.columns import Column, LabelCase
 from fourfold.files.headers import Header, find_header
-from fourfold.files.margins import notes_below, total_rows
+from fourfold.files.margins import notes_below, repeated_headers
 from fourfold.files.selection import parse_conditions
 from fourfold.files.sources import open_grids
+from fourfold.files.totals import total_rows
 from fourfold.files.writing import FilePath
 
 Names = str | Sequence[str]
 Codes = str | float | Collection[str | float]
+
+_CODES_RUN_TOGETHER = re.compile(r"-?[\d.]+(?:[,; ]+-?[\d.]+)+[,;]?|-?[\d.]+[,;]")
 
 
 @dataclass(frozen=True)
@@ -49,16 +53,28 @@ class ReadOptions:
             raise InputError(f'decimal={self.decimal!r} must be "." or ",".')
         if self.label_case not in (None, "merge", "keep"):
             raise InputError(f'label_case={self.label_case!r} must be "merge" or "keep".')
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f'Unknown encoding {self.encoding!r}. Try encoding="cp1251".'
+            ) from None
 
     def missing_in(self, name: str) -> list[str]:
         """The codes for a missing value in one column. The key ``"*"`` stands for every column."""
         by_column = self.missing if isinstance(self.missing, Mapping) else {"*": self.missing}
-        return [
+        found = [
             tidy(code)
             for column, codes in by_column.items()
             if column == "*" or name_key(column) == name_key(name)
             for code in several(codes)
         ]
+        for code in filter(_CODES_RUN_TOGETHER.fullmatch, found):
+            raise InputError(
+                f"The missing code {code!r} could be one number or several. Give each on its own, "
+                "as in missing=[99, -999], and any decimals after a point."
+            )
+        return found
 
 
 @dataclass(frozen=True)
@@ -104,14 +120,24 @@ def naming_the_file(path: FilePath) -> Iterator[None]:
 
 
 def open_table(
-    path: FilePath, options: ReadOptions, wanted: Sequence[str], labels: Sequence[str] = ()
+    path: FilePath,
+    options: ReadOptions,
+    wanted: Sequence[str],
+    labels: Sequence[str] = (),
+    *,
+    verbatim: bool = False,
 ) -> Table:
-    """Find the table that has the wanted columns, and select its rows."""
+    """Find the table that has the wanted columns, and select its rows.
+
+    With `verbatim`, an id such as ``007`` keeps its zeros, for a caller that copies columns.
+    """
     conditions = [c for text in several(options.where) for c in parse_conditions(text)]
     coded = [*options.missing] if isinstance(options.missing, Mapping) else []
     wanted = [*wanted, *(c.column for c in conditions), *(name for name in coded if name != "*")]
     header = _header(path, options, wanted)
     text_columns = header.word_columns | set(map(header.place, labels))
+    if verbatim:
+        text_columns |= header.padded_columns
     if options.not_missing:
         text_columns |= set(range(len(header.names)))
     grid = header.grid
@@ -138,7 +164,8 @@ def open_table(
         keep[keep.copy()] = met
         left_out.setdefault(f"not {condition.text}", int((~met).sum()))
     if not options.keep_totals:
-        _refuse_totals(columns, keep, several(options.skip))
+        own = columns[: _own_width(header, wanted)]
+        _refuse_totals(own, keep, several(options.skip))
     return Table(header, columns, keep, {why: count for why, count in left_out.items() if count})
 
 
@@ -155,6 +182,13 @@ def _header(path: FilePath, options: ReadOptions, wanted: Sequence[str]) -> Head
     return header
 
 
+def _own_width(header: Header, wanted: Sequence[str]) -> int:
+    """Where the table ends. A summary to the right of it, past a nameless column, is no row's."""
+    named = [place for place, name in enumerate(header.names) if name]
+    last = max(map(header.place, wanted), default=named[-1])
+    return [*header.names, ""].index("", last)
+
+
 def _data_rows(
     cells: pd.DataFrame, header: Header, skip: Sequence[int]
 ) -> tuple[pd.DataFrame, dict[str, int]]:
@@ -162,23 +196,40 @@ def _data_rows(
     if unknown := [line for line in skip if line not in cells.index]:
         raise InputError(f"skip={unknown}: no row of data starts on such a line.")
     cells = cells.drop(index=list(skip)) if skip else cells
-    width = len(header.names)
     notes = notes_below(cells, sum(map(bool, header.names)))
     cells = cells.iloc[: len(cells) - len(notes)]
+    repeats = repeated_headers(cells, header.names)
+    cells = cells.drop(index=repeats) if repeats else cells
     if cells.empty:
         raise InputError(f"There are no rows of data below the header on line {header.line}.")
+    _refuse_uneven_rows(cells, header)
+    # Comments and rules cannot be taken for data, so they are not counted.
+    worded = sum(bool(re.search(r"\w", note)) and not note.startswith("#") for note in notes)
+    left_out = {
+        "skipped by line": len(set(skip)),
+        "repeated header": len(repeats),
+        "notes below the table": worded,
+    }
+    return cells.reindex(columns=range(len(header.names))), left_out
+
+
+def _refuse_uneven_rows(cells: pd.DataFrame, header: Header) -> None:
+    width = len(header.names)
     for place in cells.columns[width:]:
         if (filled := cells[place].notna()).any():
             line = cells.index[filled][0]
             raise InputError(
                 f"Line {line} has more cells than the header has names, such as "
                 f"{listed([tidy(cells[place][line])])}. Put quotation marks around a value that "
-                f"holds the delimiter, or leave the line out with skip=[{line}]."
+                "holds the delimiter, give a column of notes a name, or leave the line out with "
+                f"skip=[{line}]."
             )
-    # Comments and rules cannot be taken for data, so they are not counted.
-    worded = sum(bool(re.search(r"\w", note)) and not note.startswith("#") for note in notes)
-    left_out = {"skipped by line": len(set(skip)), "notes below the table": worded}
-    return cells.reindex(columns=range(width)), left_out
+    for line in cells.index.intersection(header.grid.slipped_lines(header.start, width)):
+        raise InputError(
+            f"Line {line} does not have the header's {width} cells, so its values may stand in the "
+            "wrong columns. Write NA for a missing value, put quotation marks around one that "
+            f"holds the delimiter, or leave the line out with skip=[{line}]."
+        )
 
 
 def _refuse_totals(columns: list[Column], keep: NDArray[np.bool_], skip: Sequence[int]) -> None:

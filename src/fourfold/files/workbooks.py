@@ -92,11 +92,18 @@ class SheetGrid(Grid):
     """One sheet. Its lines are the row numbers that the spreadsheet shows."""
 
     def __init__(self, sheet: CalamineSheet, merges: bool) -> None:
-        self.sheet, self._cells, self._merges = sheet.name, sheet, merges
+        self.sheet, self._cells = sheet.name, sheet
+        self._merged = (sheet.merged_cell_ranges if merges else None) or []
         self._top, self._left = sheet.start or (0, 0)
         rows = sheet.to_python(nrows=HEAD_ROWS, preserve_errors=True)
         self.head = [[_plain(cell) for cell in row] for row in rows]
         self.head_lines = [self._top + 1 + row for row in range(len(rows))]
+        # A name merged down over two rows of headers belongs to both.
+        for (top, left), (bottom, _) in self._merged:
+            column = left - self._left
+            if top >= self._top and 0 <= column < sheet.width:
+                for row in self.head[top - self._top + 1 : bottom - self._top + 1]:
+                    row[column] = self.head[top - self._top][column]
 
     def body(self, start: int, text_columns: Collection[int], decimal: str | None) -> pd.DataFrame:
         rows = self._cells.to_python(preserve_errors=True)[start:]
@@ -106,7 +113,7 @@ class SheetGrid(Grid):
         filled = (cells != "").any(axis=1)
         first = self._top + start
         # A label merged down over several rows belongs to each of them.
-        for (top, left), (bottom, _) in self._cells.merged_cell_ranges if self._merges else ():
+        for (top, left), (bottom, _) in self._merged:
             if first <= top < first + len(cells) and left - self._left in text_columns:
                 column = cells[top - first : bottom - first + 1, left - self._left :][:, :1]
                 column[:] = column[0]

@@ -7,7 +7,6 @@ import io
 import os
 import re
 import secrets
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +28,7 @@ def protect(path: FilePath) -> None:
     _inputs.add(Path(path).resolve())
 
 
-def check_target(path: FilePath, inputs: Iterable[FilePath] = ()) -> Path:
+def check_target(path: FilePath) -> Path:
     """The real place that `path` names, or a refusal if nothing may be written there."""
     target = Path(os.path.realpath(Path(path).expanduser()))
     if not target.parent.is_dir():
@@ -37,20 +36,21 @@ def check_target(path: FilePath, inputs: Iterable[FilePath] = ()) -> Path:
     if target.exists():
         if not target.is_file():
             raise InputError(f"Cannot write {path}: it is not a file. Give a file's name.")
-        sources = (*_inputs, *map(Path, inputs))
-        if any(source.exists() and source.samefile(target) for source in sources):
+        if any(source.exists() and source.samefile(target) for source in _inputs):
             raise InputError(f"Will not replace {path}: it is an input file. Choose another name.")
+        # Replacing a file needs only the folder's permission, and would ignore the file's own.
+        if not target.stat().st_mode & 0o222:
+            raise InputError(f"Will not replace {path}: it is read-only. Choose another name.")
     return target
 
 
-def write_file(path: FilePath, content: str | bytes, *, inputs: Iterable[FilePath] = ()) -> Path:
+def write_file(path: FilePath, content: str | bytes) -> Path:
     """Write text (as UTF-8) or bytes atomically, and return the path.
 
-    A file that `fourfold.read` has read, or one among `inputs`, is never replaced, under any of
-    its names.
+    A file that `fourfold.read` has read is never replaced, under any of its names.
     """
     try:
-        target = check_target(path, inputs)
+        target = check_target(path)
         draft = target.with_name(f".fourfold-{secrets.token_hex(8)}")
         try:
             with draft.open("xb") as stream:
@@ -85,7 +85,7 @@ def table_text(table: pd.DataFrame, delimiter: str = ",") -> str:
     columns = []
     for _, column in table.items():
         cells = column.astype(object).where(column.notna(), "").tolist()
-        columns.append(map(_as_text, cells) if column.dtype.kind == "O" else cells)
+        columns.append(map(_as_text, cells) if column.dtype.kind in "OU" else cells)
     writer.writerows(zip(*columns, strict=True))
     return text.getvalue()
 
