@@ -43,6 +43,12 @@ SAME = {
     "from-t -2.1 --n 40 --stopping 'looks([20, 40], obrien-fleming)'": lambda: ff.from_t(
         -2.1, 40, stopping=ff.stop.looks([20, 40], "obrien-fleming")
     ),
+    "proportion 14 18 --null 1/3 --prior 'beta(1/2, 1/2)'": lambda: ff.proportion(
+        14, 18, null=1 / 3, prior=stats.beta(0.5, 0.5)
+    ),
+    "from-t −2.1 --n 40 --prior 'd=posterior(\"mean @sleep drug1\")'": lambda: ff.from_t(
+        -2.1, 40, prior={"d": ff.mean("drug1", data=SLEEP)["d"].posterior}
+    ),
     "effect -0.4 0.2 --df 9 --alternative 'normal(-0.3, 0.1)'": lambda: ff.effect(
         -0.4, 0.2, 9, alternative=stats.norm(-0.3, 0.1)
     ),
@@ -117,6 +123,11 @@ def test_rows_left_out_are_printed_with_their_reasons(shell):
         ("proportion 14 18 --plot absent/a.png", "folder does not exist"),
         ("proportion 14 18 --check --sensitivity --plot a.png", "one at a time"),
         ("proportion 14 18 --nope", "Unknown option"),
+        ("two-means @tooth_growth len ~ supp", "quotation marks around a formula"),
+        ("proportion 14 18 --null 1/0", "not a number"),
+        ("proportion 14 18 --prior 'posterior(\"proportion 1 2 --table a.csv\")'", "no output"),
+        ("proportion 14 18 --prior 'posterior(\"proportion 1\")'", "requires an argument"),
+        ("proportion 14 18 --prior 'posterior(3)'", "one analysis"),
         ("proportion 14", "requires an argument"),
         ("mean absent.csv y", "absent.csv: No such file"),
         ("mean @slep y", "Choose from"),
@@ -173,6 +184,24 @@ def test_batch_names_bad_rows_and_keeps_the_rest(shell):
     assert "Line 5: n must be" in err
 
 
+def test_batch_copies_every_column_as_it_was_written(shell):
+    Path("t.csv").write_text(",id,t,n,p,reported_p,lost\nA,007,2.5,30,NA,1,5%\nB,012,1,,ns,,9%\n")
+    rows = [line.split(",")[:7] for line in shell.output("batch t.csv").splitlines()]
+    assert rows == [
+        ["column_1", "id", "t", "n", "reported_p", "reported_p_6", "lost"],
+        ["A", "007", "2.5", "30", "NA", "1", "5%"],
+        ["B", "012", "1.0", "", "ns", "", "9%"],
+    ]
+
+
+def test_batch_with_a_total_size_and_a_row_of_totals(shell):
+    Path("t.csv").write_text("t,N,n1,n2\n" + "2.1,30,14,16\n" * 4 + "8.4,120,56,64\n")
+    rows = shell.json("batch t.csv")["rows"]
+    assert rows[0]["log_bf10"] == pytest.approx(ff.from_t(2.1, n1=14, n2=16).evidence.log_bf10)
+    assert (rows[4]["p"], rows[4]["problem"][:19]) == (None, "Line 6: not a study")
+    assert shell.json("batch t.csv --keep-totals")["rows"][4]["problem"] is None
+
+
 def test_update_odds(shell):
     found = shell.json("update-odds --bf01 32 --prior-prob-null 0.01")
     assert found["prob_null"] == pytest.approx(32 / (32 + 99))
@@ -180,3 +209,5 @@ def test_update_odds(shell):
 
 def test_prior(shell):
     assert "from -1.96 to 1.96" in shell.output("prior 'normal(0, 1)'")
+    found = shell.json("prior 'mine=posterior(\"proportion 3 4\")'")["priors"]["mine"]
+    assert found["median"] == pytest.approx(stats.beta(4, 2).median())

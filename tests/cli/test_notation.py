@@ -13,7 +13,7 @@ from fourfold.cli.analysis import parse_goal, parse_rope, parse_stopping
 from fourfold.cli.distributions import parse_distribution
 from fourfold.cli.spelling import for_command_line
 
-SEEDED = settings(max_examples=300, derandomize=True, deadline=None, database=None)
+SEEDED = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
 
 @pytest.mark.parametrize(

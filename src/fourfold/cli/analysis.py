@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from fourfold.cli.arguments import Count, Words
-from fourfold.cli.distributions import parse_distribution
+from fourfold.cli.arguments import Count, Ratio, Words
+from fourfold.cli.distributions import parse_distribution, posterior
 from fourfold.cli.notation import Vocabulary, by_name, interpret, named, number
 from fourfold.errors import InputError
 
@@ -16,8 +17,8 @@ from fourfold.errors import InputError
 @Parameter(name="*", group=Group("Hypotheses and intentions", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
-    null: float | None = None
-    "The null value of the main parameter."
+    null: Ratio = None
+    "The null value of the main parameter: 100, 0.25 or 1/3."
 
     prior: Annotated[Words, Parameter(metavar="PRIOR...")] = ()
     'What is believed beforehand: "beta(2, 2)", or by parameter, "d=t(3, 0.35, 0.1)".'
@@ -25,7 +26,7 @@ class Analysis:
     alternative: Words = ()
     'two-sided, greater, less, or what a theory predicts: "d=normal(0.35, 0.1)".'
 
-    prior_prob_null: float | None = None
+    prior_prob_null: Ratio = None
     "The probability of the null before the data. 0.5 unless given."
 
     rope: Annotated[Words, Parameter(metavar="[NAME] LOW HIGH")] = ()
@@ -101,7 +102,10 @@ def parse_goal(text: str, option: str) -> Any:
 
 
 def _distributions(texts: Sequence[str], option: str) -> Any:
-    entries = [(name, parse_distribution(text, option)) for name, text in map(named, texts)]
+    entries = [
+        (name, parse_distribution(text, option, {"posterior": partial(posterior, parameter=name)}))
+        for name, text in map(named, texts)
+    ]
     return by_name(entries, option)
 
 

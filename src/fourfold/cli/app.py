@@ -5,10 +5,11 @@ import difflib
 import gc
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Group, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 from fourfold import __version__
 from fourfold.cli.spelling import for_command_line
@@ -55,10 +56,15 @@ COMMANDS = {
         "basic:datasets": "List the bundled data sets, or print one.",
     },
 }
+COMMAND_NAMES = {
+    path.partition(":")[2].replace("_", "-") for group in COMMANDS.values() for path in group
+}
 
 _HELP = """The p value, confidence interval, Bayes factor and posterior from one command.
 
 Try: fourfold paired-means @sleep drug2 drug1"""
+# A number copied from an article has a true minus sign, or a dash.
+_PRINTED_MINUS = re.compile(r"^[−–](?=[\d.]+$)")
 
 
 def _default_text(value: object) -> str | None:
@@ -90,7 +96,8 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status: 0, or 2 for input that was refused."""
-    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    given = sys.argv[1:] if arguments is None else arguments
+    tokens = [_PRINTED_MINUS.sub("-", token) for token in given]
     if arguments is None:
         # The collector's sweeps over the objects of imported modules take a tenth of a short run.
         gc.set_threshold(200_000)
@@ -113,7 +120,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app(tokens)
         sys.stdout.flush()
     except CycloptsError as error:
-        return _fail(f"{error} See: fourfold {f'{command} ' if command else ''}--help", 2)
+        return _fail(f"{_worded(error)} See: fourfold {f'{command} ' if command else ''}--help", 2)
     except InputError as error:
         return _fail(for_command_line(str(error), _option_names(app, command)), 2)
     except BrokenPipeError:
@@ -125,6 +132,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         return _fail(f"This is a fault in fourfold, not in your input: {error!r}", 1)
     return 0
+
+
+def _worded(error: CycloptsError) -> str:
+    if not isinstance(error, UnusedCliTokensError):
+        return str(error)
+    return (
+        f"Did not expect {' '.join(error.unused_tokens or ())!r}. Put quotation marks around a "
+        "formula or a name with spaces, and an option's name before its value."
+    )
 
 
 def _option_names(app: App, command: str | None) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import fourfold as ff
 from fourfold.cli.analysis import ANALYSIS, Analysis
-from fourfold.cli.arguments import Counts, File
+from fourfold.cli.arguments import Counts, File, Ratio
 from fourfold.cli.distributions import parse_distribution
 from fourfold.cli.notation import named, number
 from fourfold.cli.output import OUTPUT, Output, print_json
@@ -102,7 +102,8 @@ def prior(
     n: Counts = (),
     se: float | None = None,
     on: str | None = None,
-    null: float | None = None,
+    null: Ratio = None,
+    json: bool = False,
 ) -> None:
     """Describe priors and plot them, with the data that they predict, before any are collected.
 
@@ -115,6 +116,7 @@ def prior(
         se: The planned standard error, to predict any estimate.
         on: proportion or d, where --n leaves doubt.
         null: The null value, whose prediction is drawn for comparison.
+        json: Print JSON, unrounded.
     """
     if not priors:
         raise InputError('Give a prior, as in: fourfold prior "beta(7, 2)".')
@@ -128,8 +130,16 @@ def prior(
         size = n[0] if len(n) == 1 else n or None
         ff.priors.plot(found, n=size, se=se, on=on, null=null, path=plot)
         print(f"Wrote {plot}", file=sys.stderr)
-    for name, one in found.items():
-        low, median, high = map(spell_number, one.ppf([0.025, 0.5, 0.975]).tolist())
+    quantiles = {name: one.ppf([0.025, 0.5, 0.975]).tolist() for name, one in found.items()}
+    if json:
+        described = {
+            name: {"median": median, "eti": {"low": low, "high": high}}
+            for name, (low, median, high) in quantiles.items()
+        }
+        print_json({"format": 1, "priors": described})
+        return
+    for name, values in quantiles.items():
+        low, median, high = map(spell_number, values)
         print(f"{plain(name)}: median {median}, central 95% from {low} to {high}")
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from fourfold.cli.reading import READING, Reading, locate
 from fourfold.errors import InputError
 from fourfold.files.cells import listed
 from fourfold.files.table import ReadOptions, Table, naming_the_file, open_table
+from fourfold.files.totals import closing_rows
 from fourfold.files.writing import table_text, write_table
 
 _MOST_NAMED = 20
@@ -64,16 +66,23 @@ def batch(
     ).keywords()
     given = {"t": t, "n": n, "n1": n1, "n2": n2, "df": df}
     with naming_the_file(file):
-        # Each row stands alone here, so a total can be counted twice by nothing.
+        # A study may be called Total, so only the sum of the t values is taken for a total.
         how = replace(ReadOptions(**reading.keywords()), keep_totals=True)
-        source = open_table(locate(file), how, [name for name in given.values() if name])
-        names = {k: v or k for k, v in given.items() if v or source.header.holds([k])}
+        source = open_table(locate(file), how, [*filter(None, given.values())], verbatim=True)
+        passed_over = ["n"] if n1 or n2 else ["n1", "n2"] if n else []
+        names = {
+            key: name or key
+            for key, name in given.items()
+            if name or (key not in passed_over and source.header.holds([key]))
+        }
         if "n" not in names and not {"n1", "n2"} <= set(names):
             raise InputError(
                 "There is no column n, nor n1 and n2. Name the sizes with --n, or --n1 and --n2. "
                 f"The columns are {listed(source.names())}."
             )
-        rows, problems = _analyse(source, names, posterior=posterior, **options)
+        totals = {} if reading.keep_totals else closing_rows([source.column(t)])
+        results, problems = _analyse(source, names, totals, posterior=posterior, **options)
+        rows = pd.concat([_copied(source, [*results]), results], axis=1)
     if table:
         write_table(rows, table)
         print(f"Wrote {table}", file=sys.stderr)
@@ -90,17 +99,21 @@ def batch(
 
 
 def _analyse(
-    source: Table, names: dict[str, str], **options: object
+    source: Table, names: dict[str, str], totals: dict[int, str], **options: Any
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The file's columns with the results beside them, and the problem of each bad row."""
+    """The results of each row, and the problem of each bad one."""
     lines = source.column(names["t"]).cells.index
-    statistics, unreadable = {}, {}
+    statistics: dict[str, Any] = {}
+    unreadable = {line: f"not a study, since {sign}." for line, sign in totals.items()}
     for key, name in names.items():
         statistics[key], faults = source.column(name).parsed
         for line, fault in faults.items():
             unreadable[line] = f"{listed([fault.text])} in column {name!r} {fault.reason}."
     statistics["t"] = np.where(lines.isin(unreadable), np.nan, statistics["t"])
-    results = ff.batch.from_t(**statistics, **options)  # type: ignore[arg-type]
+    if {"n", "n1", "n2"} <= set(statistics):
+        is_total_size = statistics["n"] == statistics["n1"] + statistics["n2"]
+        statistics["n"] = np.where(is_total_size, np.nan, statistics["n"])
+    results = ff.batch.from_t(**statistics, **options)
     causes = results.pop("problem").dropna()
     problems = {
         row: f"Line {lines[row]}: {unreadable.get(lines[row]) or cause.partition(': ')[2]}"
@@ -108,9 +121,17 @@ def _analyse(
     }
     results.insert(3, "bf10", np.exp(results["log_bf10"].where(results["log_bf10"] < 709)))
     results["problem"] = pd.Series(problems, dtype=object)
-    # A reported p stays beside the recomputed one.
-    copied = {
-        f"reported_{name}" if name in results else name: source.column(name).as_written()
-        for name in source.names()
-    }
-    return pd.concat([pd.DataFrame(copied), results], axis=1), list(problems.values())
+    return results, list(problems.values())
+
+
+def _copied(source: Table, taken: list[str]) -> pd.DataFrame:
+    """Every column of the file. A reported p stays beside the recomputed one, as reported_p."""
+    copied: dict[str, pd.Series[Any]] = {}
+    for place, (name, column) in enumerate(zip(source.header.names, source.columns, strict=True)):
+        if not name and column.cells.isna().all():
+            continue
+        name = f"reported_{name}" if name in taken else name or f"column_{place + 1}"
+        while name in copied:
+            name = f"{name}_{place + 1}"
+        copied[name] = column.rows(source.keep).as_written()
+    return pd.DataFrame(copied)

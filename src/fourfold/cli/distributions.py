@@ -26,8 +26,20 @@ def parse_distribution(text: str, option: str, extras: Vocabulary | None = None)
     """
     scipy = {name: partial(_from_scipy, name) for name in re.findall(r"\bstats\.\w+", text)}
     # A gamma prior is printed as "Gamma(2, rate 0.5)".
-    text = re.sub(r"\brate +(?=[\d.])", "rate=", text)
+    text = re.sub(r", *rate +(?=[\d.])", ", rate=", text)
     return interpret(text, option, {**_VOCABULARY, **(extras or {}), **scipy}, "normal(0.35, 0.1)")
+
+
+def posterior(command: str, parameter: str | None = None) -> Prior:
+    """What an earlier analysis left to be believed about a parameter, or about its main one."""
+    # The analyses' options are themselves parsed here.
+    from fourfold.cli.earlier import earlier_result
+
+    result = earlier_result(command, "posterior()")
+    chosen = result[parameter] if parameter else result.main
+    if chosen.posterior is None:
+        raise InputError(f"That analysis has no posterior for {chosen.name}.")
+    return as_prior(chosen.posterior)
 
 
 def _positive(name: str, value: object) -> float:
@@ -99,4 +111,5 @@ _VOCABULARY: Vocabulary = {
     "mixture": priors.mixture,
     "from_mode": priors.from_mode,
     "from_quantiles": priors.from_quantiles,
+    "posterior": posterior,
 }

@@ -63,6 +63,17 @@ def number(text: str) -> float | None:
     return None if math.isnan(value) else value
 
 
+def fraction(text: str) -> float | None:
+    """The same, or a ratio of two numbers: a chance level is 1/3, and no decimal is.
+
+    >>> fraction("1/4"), fraction("0.25"), fraction("1/0")
+    (0.25, 0.25, None)
+    """
+    top, slash, bottom = text.partition("/")
+    above, below = number(top), number(bottom) if slash else 1.0
+    return above / below if above is not None and below and math.isfinite(below) else None
+
+
 def key_of(name: str) -> str:
     return re.sub(r"[_-]", "", name.lower())
 
@@ -74,6 +85,8 @@ def _value(node: ast.expr, vocabulary: Vocabulary) -> Any:
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
             size = _value(operand, vocabulary)
             return -size if isinstance(sign, ast.USub) else +size
+        case ast.BinOp(left=left, op=ast.Div(), right=right):
+            return _value(left, vocabulary) / _value(right, vocabulary)
         case ast.Tuple(elts=items) | ast.List(elts=items):
             return tuple(_value(item, vocabulary) for item in items)
         case ast.Dict(keys=keys, values=values) if all(keys):

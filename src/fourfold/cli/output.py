@@ -11,7 +11,7 @@ from cyclopts import Group, Parameter
 from fourfold.cli.analysis import parse_goal, parse_stopping
 from fourfold.cli.arguments import Count, File, Words
 from fourfold.cli.distributions import parse_distribution
-from fourfold.cli.notation import by_name, named, number
+from fourfold.cli.notation import by_name, fraction, named
 from fourfold.errors import InputError
 from fourfold.files.writing import check_target, table_delimiter, write_table
 from fourfold.inference.hypotheses import outside
@@ -42,6 +42,19 @@ class Saving:
     report: File = None
     "Write a self-contained .html report."
 
+    def __post_init__(self) -> None:
+        # Refused now, a mistyped name does not cost the wait for the result.
+        if len(set(map(check_target, self._files))) < len(self._files):
+            raise InputError("--plot, --table and --report each need a file of their own.")
+        if self.plot_kind and not self.plot:
+            raise InputError("--plot-kind needs --plot, the file to save the figure in.")
+        if self.table:
+            table_delimiter(self.table)
+
+    @property
+    def _files(self) -> list[str]:
+        return [file for file in (self.plot, self.table, self.report) if file is not None]
+
     def show(self, result: Result | View, extras: Mapping[str, Any] | None = None) -> None:
         """Save and print a result, with any further results or views by name."""
         self._save(result, extras or {})
@@ -57,19 +70,15 @@ class Saving:
         self, result: Result | View, extras: Mapping[str, Any], parameter: str | None = None
     ) -> None:
         """The figure and the table are the follow-up's, if there is one."""
-        files = [file for file in (self.plot, self.table, self.report) if file is not None]
-        if len(set(map(check_target, files))) < len(files):
-            raise InputError("--plot, --table and --report each need a file of their own.")
-        if self.plot_kind and not self.plot:
-            raise InputError("--plot-kind needs --plot, the file to save the figure in.")
+        # By now the data have been read, so an input among these is known.
+        for file in self._files:
+            check_target(file)
         if len(extras) > 1 and (self.plot or self.table):
             raise InputError(
                 f"--plot and --table save one thing, but {' and '.join(extras)} were asked for. "
                 "Ask for one at a time, or use --report or --json."
             )
         subject = next(iter(extras.values()), result)
-        if self.table:
-            table_delimiter(self.table)
         if self.plot:
             from fourfold.plots import plot
 
@@ -83,7 +92,7 @@ class Saving:
             from fourfold.reporting import report
 
             report([result, *extras.values()] if extras else result, self.report)
-        for file in files:
+        for file in self._files:
             print(f"Wrote {file}", file=sys.stderr)
 
     def _frame(self, subject: Result | View) -> Any:
@@ -188,7 +197,7 @@ def _hypotheses(texts: Sequence[str]) -> dict[str, Any]:
 
 
 def _probabilities(texts: Sequence[str]) -> dict[str, float] | None:
-    entries = [(name, number(text)) for name, text in map(named, texts)]
+    entries = [(name, fraction(text)) for name, text in map(named, texts)]
     if any(None in entry for entry in entries):
         raise InputError(
             "--prior-probabilities takes a name and a number for each, as in none=0.5."

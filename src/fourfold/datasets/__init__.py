@@ -30,6 +30,16 @@ def attitude() -> pd.DataFrame:
     return _load("attitude")
 
 
+def attitude_draws() -> pd.DataFrame:
+    """SIMULATED: four chains of 300 draws from the posterior of a regression.
+
+    Columns: ``chain``, the slopes ``complaints`` and ``learning``, and ``sigma``. Independent draws
+    for ``rating ~ complaints + learning`` in `attitude`, under a flat prior on the coefficients and
+    on log σ.
+    """
+    return _load("attitude_draws")
+
+
 def bcg() -> pd.DataFrame:
     """Log risk ratios of tuberculosis in 13 trials of the BCG vaccine.
 
@@ -100,6 +110,7 @@ def tooth_growth() -> pd.DataFrame:
 _ALL = (
     anxiety_trial,
     attitude,
+    attitude_draws,
     bcg,
     beta_blockers,
     catheters,
