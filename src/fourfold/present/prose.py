@@ -28,7 +28,7 @@ def results_paragraph(result: Result, name: str | None = None, labels: bool = Fa
     described = "; ".join(detail.rstrip(".") for detail in result.details)
     sentences = [
         described and f"The data were as follows: {described}.",
-        layout.dropped(result),
+        layout.dropped(result) if result.left_out else None,
         estimates_sentence(shown, shown.label),
         _test_sentence(shown),
         evidence_sentence(shown, labels),
