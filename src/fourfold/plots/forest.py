@@ -49,6 +49,7 @@ def forest(result: MetaResult, canvas: Canvas, order: str | None = None) -> None
     for name in ax.get_yticklabels()[:2]:
         name.set_fontweight("bold")
     _figures(ax, posteriors[:drawn], places[:drawn])
+    _beside(ax, f"mode [{numbers.level(posteriors[0].level)} HDI]", -1.0, color=look.GREY)
     ax.axhline(1.9, color=look.PALE, linewidth=0.8)
     ax.set(xlim=view, ylim=(places[-1] + 0.7, -1.0), xlabel=result.analysis.measure.label)
     look.mark_null(ax, result.analysis.null)
@@ -172,13 +173,18 @@ def _figures(ax: Axes, posteriors: Sequence[Posterior], places: Array) -> None:
         hdi = posterior.hdi()
         values = (posterior.mode, hdi.low, hdi.high)
         mode, low, high = (numbers.number(value, precision) for value in values)
-        ax.annotate(
-            f"{mode} [{low}, {high}]".replace("-", "−"),
-            (1, place),
-            (6, 0),
-            xycoords=("axes fraction", "data"),
-            textcoords="offset points",
-            va="center",
-            fontsize=look.SMALL,
-            fontweight="bold" if place < 2 else "normal",
-        )
+        text = f"{mode} [{low}, {high}]".replace("-", "−")
+        _beside(ax, text, place, fontweight="bold" if place < 2 else "normal")
+
+
+def _beside(ax: Axes, text: str, place: float, **style: Any) -> None:
+    ax.annotate(
+        text,
+        (1, place),
+        (6, 0),
+        xycoords=("axes fraction", "data"),
+        textcoords="offset points",
+        va="center",
+        fontsize=look.SMALL,
+        **style,
+    )

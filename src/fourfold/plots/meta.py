@@ -43,7 +43,8 @@ def funnel(result: MetaResult, canvas: Canvas) -> None:
         linewidth=0,
         label=unremarkable,
     )
-    reach = z * np.hypot(heights, analysis.fit.tau.median)
+    explained = np.var(analysis.explained())
+    reach = z * np.sqrt(heights**2 + analysis.fit.tau.median**2 + explained)
     expected = f"{numbers.level(analysis.level)} of studies expected"
     ax.plot(centre - reach, heights, "--", color=look.BAYESIAN, linewidth=1, label=expected)
     ax.plot(centre + reach, heights, "--", color=look.BAYESIAN, linewidth=1)
@@ -86,7 +87,9 @@ def estimates(result: MetaResult, canvas: Canvas) -> None:
 
 
 def heterogeneity(result: MetaResult, canvas: Canvas) -> None:
-    draw_parameter(canvas.panel(), result["tau"], prior=True)
+    ax = canvas.panel()
+    draw_parameter(ax, result["tau"], prior=True)
+    labels.legend(ax)
 
 
 def bias(view: Bias, canvas: Canvas) -> None:

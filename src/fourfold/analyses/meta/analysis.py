@@ -21,13 +21,15 @@ from fourfold.analyses.meta.measures import Measure
 from fourfold.analyses.meta.studies import Studies
 from fourfold.inference.cells import Estimate, Test
 from fourfold.inference.check import Predictive
+from fourfold.inference.curve import Curve
 from fourfold.inference.options import Settings
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.pivots import Pivot
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
-from fourfold.numerics.scales import Scale
+from fourfold.numerics.scales import LOG, Scale
 from fourfold.priors.base import Prior
+from fourfold.priors.derived import Transformed
 
 
 class Frequentist(NamedTuple):
@@ -44,6 +46,17 @@ class OwnResults(NamedTuple):
 
     estimates: list[Estimate | None]
     log_bf10: list[float | None]
+
+
+class _Restated(Parameter):
+    """μ or τ on another scale, to which its prior carries over."""
+
+    @property
+    def prior_for_regions(self) -> Prior | None:
+        prior = self.shares.prior_for_regions if self.shares else None
+        if prior is None or self.curve is None:
+            return None
+        return Transformed(prior, self.curve.scale, f"{prior} on {self.tested.name}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,12 +124,28 @@ class Analysis(ABC):
         ends = [end for end in settings.rope or () if math.isfinite(end)]
         return (self.null, *ends, *([settings.theory.median] if settings.theory else []))
 
+    @property
+    def priors(self) -> tuple[Prior | None, Prior]:
+        mu_prior, tau_prior = self.default_priors
+        return self.settings["mu"].prior or mu_prior, self.settings["tau"].prior or tau_prior
+
     @cached_property
     def fit(self) -> Fit:
-        mu_prior, tau_prior = self.default_priors
-        return self.fit_with(
-            self.settings["mu"].prior or mu_prior, self.settings["tau"].prior or tau_prior
-        )
+        return self.fit_with(*self.priors)
+
+    def notes(self) -> list[str]:
+        """What any meta-analysis may need to have pointed out."""
+        said, (mu_prior, tau_prior) = self.studies.notes(), self.priors
+        said.append(f"The studies' true effects are normal about mu, with SD tau ~ {tau_prior}.")
+        if mu_prior is None:
+            said.append("The prior on mu is flat, since the units of the effects are unknown.")
+        rope = self.settings["mu"].rope
+        if rope and self.measure.own_scale == LOG and 0 < rope[0] < 1 < rope[1]:
+            said.append(
+                f"The ROPE is on the log scale. For ratios from {rope[0]:g} to {rope[1]:g}, give "
+                f"it for {self.measure.own_name}."
+            )
+        return said
 
     @cached_property
     def sampling(self) -> Frequentist:
@@ -125,6 +154,10 @@ class Analysis(ABC):
     @cached_property
     def posteriors(self) -> list[DensityPosterior]:
         return self.shrunken()
+
+    def explained(self) -> Array:
+        """How far the moderators put each study from μ, on average over the posterior."""
+        return np.zeros(len(self.studies))
 
     def of(self, rows: Index) -> Self:
         """The same analysis of some of the studies."""
@@ -204,12 +237,13 @@ class Analysis(ABC):
         own = self.measure.own_scale
         null = float(own.natural(self.null)) if own and source.name == "mu" else 0.0
         pivot: Callable[[], Any] = partial(self._restated_pivot, source, name)
-        return Parameter(
+        return _Restated(
             name,
             label,
             replace(self.settings[name], side=source.settings.side),
             null,
             pivot=pivot,
+            likelihood=partial(self._restated_curve, source, name),
             shares=source,
             test_from=source.test_from,
             posterior_from=partial(self._restated_posterior, source, name),
@@ -219,6 +253,10 @@ class Analysis(ABC):
     def _restated_pivot(self, source: Parameter, name: str) -> Pivot | None:
         pivot = source.pivot() if source.pivot else None
         return pivot and RescaledPivot(pivot, self._scale(name))
+
+    def _restated_curve(self, source: Parameter, name: str) -> Curve:
+        assert source.curve is not None
+        return replace(source.curve, scale=self._scale(name))
 
     def _restated_posterior(self, source: Parameter, name: str) -> DensityPosterior:
         posterior = self.fit.mu if source.name == "mu" else self.fit.tau

@@ -78,7 +78,7 @@ class BinomialModel(SlicedModel):
             typical = mass.sum(axis=(1, 2)) @ both[0] / mass.shape[2]
             inward = -np.sign(typical) * both[0]
             gain = special.log_expit(inward) - special.log_expit(-abs(typical))
-            log_mass = log_mass + 2 * np.maximum(gain - 1, 0)[:, None, None]
+            log_mass = np.dstack([log_mass, log_mass + 2 * np.maximum(gain - 1, 0)[:, None, None]])
         fields, counts, adequate = [], [], True
         for index, nodes in enumerate(both):
             along = [np.swapaxes(each, 0, index) for each in (log_density, log_mass, mass)]

@@ -27,6 +27,7 @@ class _Stratum:
     """A layer of the fit, with the posterior masses of location × spread × μ in it."""
 
     layer: Layer
+    weight: float
     model: BinomialModel
     masses: Array
     """They sum to 1 for each μ."""
@@ -69,14 +70,12 @@ class BinomialPosterior:
         for layer in fit.layers:
             # Remote layers borrow from the last one that matters, as no grid could hold them.
             if strata and (layer.tau > MAX_TAU or layer.weight < _NEGLIGIBLE):
-                strata.append(
-                    replace(strata[-1], layer=replace(strata[-1].layer, weight=layer.weight))
-                )
+                strata.append(replace(strata[-1], weight=layer.weight))
                 continue
             near = replace(cast(BinomialModel, surface.model_near(layer.tau)), for_rates=True)
             log_mass, model = near.settled(layer.points.mu, layer.resolved_tau)
             masses = np.exp(log_mass - log_sum(log_mass, axis=(0, 1)))
-            strata.append(_Stratum(layer, model, masses))
+            strata.append(_Stratum(layer, layer.weight, model, masses))
         return cls(fit, tuple(strata))
 
     def locations(self, mu: Array, layers: Index, shares: Array) -> Array:
@@ -92,7 +91,7 @@ class BinomialPosterior:
         parts = []
         for stratum in self.strata:
             mu, masses, _ = stratum.layer.points
-            joint = stratum.layer.weight * masses * stratum.masses.sum(axis=1)
+            joint = stratum.weight * masses * stratum.masses.sum(axis=1)
             columns = np.broadcast_arrays(mu, stratum.model.nodes[0][:, None], joint)
             parts.append(np.reshape(columns, (3, -1)))
         mu, location, masses = np.concatenate(parts, axis=1)
@@ -104,10 +103,10 @@ class BinomialPosterior:
         densities = np.zeros(grids.shape)
         for stratum in self.strata:
             layer = stratum.layer
-            if layer.weight > _NEGLIGIBLE:
+            if stratum.weight > _NEGLIGIBLE:
                 integrals = stratum.model.integrals(layer.points.mu, layer.resolved_tau)
                 masses = stratum.masses * layer.points.masses
-                densities += layer.weight * integrals.effect_densities(masses, grids)
+                densities += stratum.weight * integrals.effect_densities(masses, grids)
         return [
             self._posterior(scale, np.log(density + 1e-300))
             for scale, density in zip(scales, densities, strict=True)
@@ -115,7 +114,7 @@ class BinomialPosterior:
 
     def _effect_scales(self) -> list[Sinh]:
         """Where each study's effect lies, from its mode at typical hyperparameters."""
-        typical = max(self.strata, key=lambda stratum: stratum.layer.weight)
+        typical = max(self.strata, key=lambda stratum: stratum.weight)
         tau = typical.layer.resolved_tau
         coefficients = typical.model.integrals(typical.layer.points.mu, tau).coefficients
         place = np.unravel_index(typical.masses.sum(axis=2).argmax(), coefficients.shape[:2])

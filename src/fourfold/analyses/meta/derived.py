@@ -6,14 +6,13 @@ from dataclasses import dataclass, fields
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.polynomial import Chebyshev
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fourfold.analyses.meta.grids import log_sum
+from fourfold.analyses.meta.grids import interpolate, log_sum
 from fourfold.inference.pivots import Pivot, Statistic
 from fourfold.inference.posterior import DensityPosterior
-from fourfold.numerics.arrays import Array, LogDensity
+from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range, around
 from fourfold.numerics.scales import Scale
 
@@ -21,7 +20,8 @@ Moments = Callable[[], tuple[float | None, float | None]]
 """Gives a mean and an SD, each ``None`` if it does not exist."""
 
 _SCORES = np.linspace(-4, 4, 321)
-_MISFIT = 5e-5
+_MISFIT = 3e-4
+_STIFFNESSES = 10.0 ** np.arange(7, -1, -1)
 
 
 @dataclass(frozen=True)
@@ -136,19 +136,22 @@ def from_even_draws(
     below = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
     quantiles = np.interp(shares, below, draws[order])
     working = scale.working(quantiles)
-    masses, middles, widths = np.diff(shares[::2]), _SCORES[1::2], np.diff(working[::2])
-    for degree in (6, 9, 13, 18, 25, 35):
-        smooth = Chebyshev.fit(middles, np.log(masses / widths), degree, w=masses**0.3)(middles)
+    masses, widths = np.diff(shares[::2]), np.diff(working[::2])
+    trust, rough = np.diag(masses**0.6), np.log(masses / widths)
+    bends = np.diff(np.eye(len(masses)), 4, axis=0)
+    for stiffness in _STIFFNESSES:
+        smooth = np.linalg.solve(trust + stiffness * bends.T @ bends, trust @ rough)
         implied = np.exp(smooth) * widths
-        if np.abs((implied / implied.sum() - masses).cumsum()).max() < _MISFIT * degree:
+        if np.abs((implied / implied.sum() - masses).cumsum()).max() < _MISFIT:
             break
-    else:
-        smooth = np.log(masses / widths)
-    between = np.interp(_SCORES, middles, smooth) - scale.log_slope(working)
+    density = partial(_log_between_quantiles, quantiles, smooth, scale)
     support = float(quantiles[0]), float(quantiles[-1])
-    density: LogDensity = partial(_straight_between, quantiles, between)
     return DensityPosterior(density, quantiles, support, name=name, level=level)
 
 
-def _straight_between(points: Array, heights: Array, values: Array) -> Array:
-    return np.interp(values, points, heights)
+def _log_between_quantiles(quantiles: Array, smooth: Array, scale: Scale, values: Array) -> Array:
+    """`smooth` holds the log density of the working value at every second quantile."""
+    position = np.interp(values, quantiles, np.arange(len(quantiles)) - 1) / 2
+    inside = np.clip(values, quantiles[0], quantiles[-1])
+    working = interpolate(smooth, np.ravel(position), 4).reshape(np.shape(values))
+    return working - scale.log_slope(scale.working(inside))

@@ -52,7 +52,7 @@ class Fit:
 
     @cached_property
     def unchecked_mu_curve(self) -> Curve:
-        _, log_weights, sections = self._tau_rule
+        _, log_weights, sections = self.tau_rule
         rows = np.arange(len(log_weights))
         log_mass = log_weights + sections(sections.centre[:, None], rows)[:, 0]
         best = (log_mass + np.log(sections.width)).argmax()
@@ -61,7 +61,7 @@ class Fit:
 
     @cached_property
     def tau_curve(self) -> Curve:
-        tau = np.sort(np.append(self._tau_rule[0], 0))
+        tau = np.sort(np.append(self.tau_rule[0], 0))
         sections = self.surface.at(tau)
         heights = sections(sections.centre[:, None], np.arange(len(tau)))[:, 0]
         heights += np.log(sections.width)
@@ -120,13 +120,13 @@ class Fit:
 
     def tau_given(self, mu: float) -> tuple[Array, Array]:
         """Values of τ, and their log posterior masses if μ had this value."""
-        tau, log_weights, sections = self._tau_rule
+        tau, log_weights, sections = self.tau_rule
         log_mass = log_weights + sections(np.array([mu]), np.arange(len(tau)))[:, 0]
         return tau, log_mass - log_sum(log_mass)
 
     def drops_needed(self) -> Span:
         """How far below its peak a section must reach, on each side, for this fit's answers."""
-        sections, needed = self._tau_rule[2], [0.0, 0.0]
+        sections, needed = self.tau_rule[2], [0.0, 0.0]
         for mu in (*self.anchors, *self.mu.ppf([1e-3, 1 - 1e-3]).tolist()):
             log_mass = self.tau_given(mu)[1]
             rows = np.flatnonzero(log_mass > log_mass.max() - 6)
@@ -145,23 +145,27 @@ class Fit:
         """
         if isinstance(self.surface, NormalSurface):
             return _RULE_ERROR
-        bulk, null = self.mu.ppf([0.025, 0.5, 0.975]), self.anchors[0]
-        likely = [self._median_tau(mu) for mu in (bulk[1], null)]
-        probes = [(bulk, likely[0]), (np.array([null]), likely[1])]
-        if abs(null - bulk[1]) < 1.5 * (bulk[2] - bulk[0]) and likely[1] < 2.5 * likely[0]:
-            probes = [(np.sort(np.append(bulk, null)), math.sqrt(likely[0] * likely[1]))]
-        return 3 * max(float(np.abs(self.shortfall(*each)).max()) for each in probes) + _CUT_OFF
+        probes = np.append(self.mu.ppf([0.5, 0.025, 0.975]), self.anchors[0])
+        low, likely, high = np.transpose([self._likely_taus(mu) for mu in probes])
+        worst, unchecked = 0.0, np.ones(len(probes), dtype=bool)
+        # Each value is checked at a τ that goes with it: at others it need not be in the table.
+        while unchecked.any():
+            tau = float(likely[unchecked][0])
+            together = unchecked & (low <= tau) & (tau <= high)
+            worst = max(worst, np.abs(self.shortfall(np.sort(probes[together]), tau)).max())
+            unchecked &= ~together
+        return 3 * float(worst) + _CUT_OFF
 
     def shortfall(self, mu: Array, tau: float) -> Array:
         """What the surface's interpolation lacks of the exact log likelihood."""
         return self.surface.exact(mu, tau) - self.mu_curve_at(tau).log_likelihood(mu)
 
-    def _median_tau(self, mu: float) -> float:
+    def _likely_taus(self, mu: float) -> Array:
         tau, log_mass = self.tau_given(mu)
-        return float(tau[np.searchsorted(np.exp(log_mass).cumsum(), 0.5)])
+        return tau[np.searchsorted(np.exp(log_mass).cumsum(), [0.1, 0.5, 0.9])]
 
     @cached_property
-    def _tau_rule(self) -> tuple[Array, Array, Sections]:
+    def tau_rule(self) -> tuple[Array, Array, Sections]:
         """Nodes and log weights for averaging over the prior of τ, whatever the value of μ.
 
         Graded panels resolve the likelihood wherever μ puts its peak. Adaptive ones add the
@@ -218,6 +222,7 @@ def fit_sliced(
     fit = Fit(NormalSurface.plain(*model.rough()), mu_prior, tau_prior, anchors, level)
     drops = _widened((DROP, DROP), fit.drops_needed())
     least_tau = float(tau_prior.ppf(0.01))
+    earlier_error = math.inf
     for _ in range(5):
         fit = replace(fit, surface=tabulate(model, drops, anchors, least_tau))
         wider = _widened(drops, fit.drops_needed())
@@ -225,9 +230,13 @@ def fit_sliced(
             drops = wider
             continue
         remoteness = abs(fit.mu_curve.log_point(anchors[0]) - fit.mu.table.total.log)
-        if fit.error < _TOLERANCE * max(1, remoteness / 20) * model.fineness**6:
+        allowed = _TOLERANCE * max(1, remoteness / 20)
+        stalled = fit.error > 0.7 * earlier_error
+        if fit.error < allowed * (10 if stalled or model.fineness > 2 else 1):
             return fit
-        model = model.refined()
+        if stalled:
+            break
+        model, earlier_error = model.refined(), fit.error
     raise AccuracyError(UNREACHABLE)
 
 

@@ -129,6 +129,11 @@ def meta_binary(
     >>> round(r["odds_ratio"].posterior.median, 2)
     0.56
     """
+    if beyond := sorted({"moderators", "measure"} & set(options)):
+        raise InputError(
+            f"meta_binary() takes no {beyond[0]}: its model is of one average log odds ratio. For "
+            "moderators or risk ratios, give each study's log ratio and standard error to meta()."
+        )
     given = {"events_t": events_t, "n_t": n_t, "events_c": events_c, "n_c": n_c}
     studies, measure = _read(given, labels, None, (), data), MEASURES["log_odds_ratio"]
     settings = _settings(options, measure, {name: ends for name, (_, ends) in RATES.items()})

@@ -11,7 +11,8 @@ from fourfold.analyses.meta.grids import Axis, gauss_rule
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.table import Table
 
-_QUARTILES_AND_ENDS = np.array([1e-6, 0.25, 0.5, 0.75, 1 - 1e-6])
+_LEFT_OUT = 1e-6
+"""The posterior mass that a layer may lose in each tail."""
 _NARROWEST = 0.15
 """The least width of a kernel, in SDs of μ."""
 _WIDEST_GAP = 1.35
@@ -49,7 +50,8 @@ class Layer:
             # Heavy tails draw a Gauss rule's points away from the middle.
             gaps = np.diff(mu)[np.minimum(masses[1:], masses[:-1]) > 0.01]
             if len(gaps) and gaps.max() < _WIDEST_GAP * self.tau:
-                return Points(mu, masses, 0.0)
+                kept = masses > min(0.01 * _LEFT_OUT / self.weight, 1e-3)
+                return Points(mu[kept], masses[kept] / masses[kept].sum(), 0.0)
         return self._bins(self.tau)
 
     @cached_property
@@ -58,7 +60,9 @@ class Layer:
         return self._bins(0.0)
 
     def _bins(self, kernel: float) -> Points:
-        low, lower, median, upper, high = self.table.ppf(_QUARTILES_AND_ENDS)[:, None]
+        tail = min(_LEFT_OUT / self.weight, 0.01)
+        shares = np.array([[tail], [0.25], [0.5], [0.75], [1 - tail]])
+        low, lower, median, upper, high = self.table.ppf(shares)
         sd = float(upper[0] - lower[0]) / 1.349
         blur = math.sqrt(max((_NARROWEST * sd) ** 2 - kernel**2, 0))
         step = min(1.1 * math.hypot(blur, kernel), 0.4 * sd)

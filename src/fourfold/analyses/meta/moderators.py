@@ -40,8 +40,9 @@ def read_moderators(given: Any, factors: Sequence[str] | str) -> dict[str, Array
         if name in _RESERVED:
             raise InputError(f"moderators: {name!r} is the name of a parameter. Rename it.")
         if isinstance(values, str) or np.ndim(values) != 1:
+            got = f"{values!r:.40}" if np.ndim(values) == 0 else f"shape {np.shape(values)}"
             raise InputError(
-                f"moderator {name!r} must be one value for each study; got {values!r:.40}. Give "
+                f"moderator {name!r} must be one value for each study; got {got}. Give "
                 'moderators={"year": years} or a DataFrame.'
             )
         is_factor = key in categorical or _looks_categorical(values)
@@ -139,12 +140,15 @@ def _contrasts(name: str, values: Factor) -> tuple[Array, str, dict[str, Array]]
 
 def _prior(name: str, settings: Settings, size: int) -> Normal | None:
     prior = settings.prior
-    if settings.theory or not (prior is None or isinstance(prior, Normal)):
+    if not (prior is None or isinstance(prior, Normal)):
         raise InputError(
             f"A moderator takes a normal prior and no other, as in prior={{{name!r}: "
-            f"stats.norm(0, 0.5)}}; got {settings.theory or prior} for {name!r}."
+            f"stats.norm(0, 0.5)}}; got {prior}. To test it against any other distribution, give "
+            f"alternative={{{name!r}: ...}}."
         )
-    if size > 1 and (settings.side or settings.rope or (prior and prior.location)):
+    if size > 1 and (
+        settings.side or settings.theory or settings.rope or (prior and prior.location)
+    ):
         raise InputError(
             f"moderator {name!r} has {size + 1} levels, and so no one direction, ROPE or prior "
             "mean. Keep two levels to test their difference."

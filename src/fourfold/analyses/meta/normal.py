@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from fourfold.numerics.arrays import Array, Index
 
@@ -23,17 +22,10 @@ class NormalSections:
     """The slopes' means where μ is at its centre: τ × slope."""
     slopes_per_mu: Array
     slopes_covariance: Array
-    cut: tuple[int, int] | None
-    """A slope, and the sign to which its prior is confined."""
 
     def __call__(self, mu: Array, rows: Index) -> Array:
         offset = mu - self.centre[rows, None]
         value: Array = self.height[rows, None] - 0.5 * (offset / self.width[rows, None]) ** 2
-        if self.cut:
-            column, sign = self.cut
-            mean = self.slopes[rows, column, None] + self.slopes_per_mu[rows, column, None] * offset
-            sd = np.sqrt(self.slopes_covariance[rows, column, column, None])
-            value += special.log_ndtr(sign * mean / sd)
         return value
 
 
@@ -48,7 +40,6 @@ class NormalSurface:
     prior_means: Array
     prior_precisions: Array
     """Zero stands for a flat prior."""
-    cut: tuple[int, int] | None = None
 
     @classmethod
     def plain(cls, effects: Array, variances: Array) -> Self:
@@ -90,7 +81,6 @@ class NormalSurface:
             slopes=self.prior_means + solved[:, :, 1] - solved[:, :, 0] * shift[:, None],
             slopes_per_mu=-solved[:, :, 0],
             slopes_covariance=covariance,
-            cut=self.cut,
         )
 
     def exact(self, mu: Array, tau: float) -> Array:

@@ -1,6 +1,5 @@
 """A meta-analysis of estimates with standard errors, with or without moderators."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -16,8 +15,10 @@ from fourfold.analyses.meta.fit import Cloud, Fit
 from fourfold.analyses.meta.moderators import Design, Term, design
 from fourfold.analyses.meta.normal import NormalSections, NormalSurface
 from fourfold.analyses.meta.reml import Reml
+from fourfold.analyses.meta.slope import SlopeLikelihood
 from fourfold.inference.cells import Estimate, Evidence, Interval, Test
 from fourfold.inference.check import Predictive
+from fourfold.inference.curve import Curve
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.pivots import StudentPivot
 from fourfold.inference.posterior import DensityPosterior
@@ -25,9 +26,18 @@ from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import around
 from fourfold.numerics.scales import LOG
 from fourfold.priors.base import Prior
-from fourfold.priors.derived import Truncated
 
 _EXACT_FIT = "the effects leave no residual, so the Knapp–Hartung standard error is zero"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Slope(Parameter):
+    two_sided: Callable[[], Evidence | None]
+    """The Bayes factor under the slope's own normal prior, which is quicker than its curve."""
+
+    @cached_property
+    def evidence(self) -> Evidence | None:
+        return super().evidence if self.settings.side or self.settings.theory else self.two_sided()
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +129,13 @@ class NormalAnalysis(Analysis):
         means, variances = self._given(cloud, weights)
         return normal_mixture(means, np.sqrt(variances), cloud.masses, name, self.level)
 
+    def explained(self) -> Array:
+        cloud = self.fit.cloud()
+        offsets: Array = self.design.matrix @ (
+            cloud.masses @ self._slope_means(cloud.mu, cloud.layer)
+        )
+        return offsets
+
     def subgroup(self, term: Term, level: str) -> tuple[Callable[[], Any], DensityPosterior]:
         """The average effect at one level of a moderator, the others being at their means."""
         weights = self._weights(1.0)
@@ -147,7 +164,8 @@ class NormalAnalysis(Analysis):
     def description(self) -> dict[str, Any]:
         sizes, notes = self.sizes(), []
         people = "" if sizes is None else f" of {sizes.sum():,.0f} participants"
-        if self.design.terms:
+        if terms := self.design.terms:
+            notes.append("; ".join(f"{term.name}: {term.label}" for term in terms) + ".")
             notes.append(
                 "mu and new_study are for a study at the mean of each continuous moderator, with "
                 "the levels of a categorical one weighted equally."
@@ -207,33 +225,45 @@ class NormalAnalysis(Analysis):
         return None if self.reml.fits_exactly else self.reml.combination(weights)
 
     def _moderator(self, term: Term) -> Parameter:
-        settings, name = self.settings[term.name], term.name
-        what = name if term.size == 1 else f"each difference in {name}"
-        prior: Prior | None = term.prior
-        if prior and settings.side:
-            prior = Truncated(prior, *sorted((0, settings.side * math.inf)))
-        reasons = {"test": _EXACT_FIT, "estimate": _EXACT_FIT}
-        common: dict[str, Any] = {"evidence_from": partial(self._evidence, term)}
+        name, settings = term.name, self.settings[term.name]
+        reasons, evidence = (
+            {"test": _EXACT_FIT, "estimate": _EXACT_FIT},
+            partial(self._evidence, term),
+        )
+        common: dict[str, Any] = {"null": 0.0, "default_prior": term.prior}
         if term.size > 1:
-            several = f"{name} has more than two levels; see subgroups()"
-            reasons |= {"estimate": several, "posterior": several}
-            common |= {"test_from": partial(self._omnibus, term)}
-        else:
-            weights = self._weights(0.0)
-            weights[1:][term.columns] = term.per_unit
-            common["pivot"] = partial(self._pivot, weights)
-            common["posterior_from"] = partial(self.combination, weights, name)
-        stated = (f"{what} = 0", f"{what} ~ {prior}") if term.size > 1 and prior else None
-        return Parameter(
+            several, what = (
+                f"{name} has more than two levels; see subgroups()",
+                f"each difference in {name}",
+            )
+            return Parameter(
+                name,
+                term.label,
+                settings,
+                test_from=partial(self._omnibus, term),
+                evidence_from=evidence,
+                statements=(f"{what} = 0", f"{what} ~ {term.prior}") if term.prior else None,
+                reasons=reasons | {"estimate": several, "posterior": several},
+                **common,
+            )
+        weights = self._weights(0.0)
+        weights[1:][term.columns] = term.per_unit
+        pivot: Callable[[], Any] = partial(self._pivot, weights)
+        return _Slope(
             name,
             term.label,
             settings,
-            0.0,
-            default_prior=term.prior,
-            statements=stated,
+            pivot=pivot,
+            likelihood=partial(self._slope_curve, term),
+            posterior_from=partial(self.combination, weights, name),
             reasons=reasons,
+            two_sided=evidence,
             **common,
         )
+
+    def _slope_curve(self, term: Term) -> Curve:
+        likelihood = SlopeLikelihood.of(self.fit, self.surface, term.columns.start)
+        return likelihood.curve(term.per_unit, self.reml.df)
 
     def _omnibus(self, term: Term) -> Test | None:
         return None if self.reml.fits_exactly else self.reml.omnibus(term.columns)
@@ -246,12 +276,8 @@ class NormalAnalysis(Analysis):
         kept = np.delete(np.arange(full.design.shape[1]), term.columns)
         priors = full.prior_means[kept], full.prior_precisions[kept]
         without = NormalSurface(full.effects, full.variances, full.design[:, kept], *priors)
-        log_share = 0.0
-        if settings.side:
-            full = replace(full, cut=(term.columns.start, settings.side))
-            log_share = special.log_ndtr(settings.side * term.prior.location / term.prior.scale)
         logs = [replace(self.fit, surface=each).mu.table.total.log for each in (full, without)]
-        return Evidence(logs[0] - log_share - logs[1], 2 * self.fit.error, settings.prior_prob_null)
+        return Evidence(logs[0] - logs[1], 2 * self.fit.error, settings.prior_prob_null)
 
 
 def pooled_sds(n1: Array, sd1: Array, n2: Array, sd2: Array) -> Array:

@@ -33,7 +33,7 @@ class MetaResult(Result):
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
         described, studies = analysis.description(), analysis.studies
-        described["notes"] = (*studies.notes(), *described["notes"])
+        described["notes"] = (*analysis.notes(), *described["notes"])
         return cls(
             analysis=analysis,
             parameters=analysis.parameters(),

@@ -25,7 +25,7 @@ ATTEMPTS = 40
 _END_STEP = 0.05
 UNREACHABLE = (
     "The likelihood of these studies could not be integrated accurately. Check the data, and "
-    "that the priors do not contradict them."
+    "that the priors neither contradict them nor put tau far beyond any plausible size."
 )
 
 
@@ -182,8 +182,10 @@ class TabulatedSurface:
         # The likelihood is even in τ, so mirrored slices centre the polynomials near zero.
         mirrored = np.concatenate([self.columns[:, 5:0:-1], self.columns], axis=1)
         values = mirrored @ interpolate(np.eye(last + 6), np.minimum(position, last) + 5, 10)
-        # Far out, the slices widen and the likelihood falls as powers of τ.
+        # Far out, the slices move and widen, and the likelihood falls, as powers of τ.
         beyond = np.maximum(position - last, 0)
+        growth = np.expm1(self.step * beyond) / -np.expm1(-self.step)
+        values[0] += (self.columns[0, -1] - self.columns[0, -2]) * growth
         values[1] += self.step * beyond
         values[2] += min(self.columns[2, -1] - self.columns[2, -2], 0) * beyond
         middle, half_width, coefficients = values[0], np.exp(values[1]), values[2:]
