@@ -133,6 +133,25 @@ def test_each_measure_has_its_own_rope():
     assert (r["risk_ratio"].rope.decision, r.rope.decision) == ("accept", "reject")
 
 
+def test_a_ropes_bayes_factor_uses_the_prior_that_is_implied_for_its_measure():
+    ropes = {"difference": (-0.1, 0.1), "risk_ratio": (0, 0.5)}
+    uniform_rates = {"difference": stats.triang(0.5, -1, 2)}
+    ratio = ff.two_proportions((3, 12), (8, 14), prior=uniform_rates, rope=ropes)["risk_ratio"].rope
+    assert ratio.log_bf_inside == pytest.approx(special.logit(ratio.mass) + math.log(3), abs=1e-5)
+    _, weights, (_, differences, _) = grid((0, 0), (0, 0))
+    before = special.logit(weights[np.abs(differences) < 0.1].sum())
+    rope = ff.two_proportions((3, 12), (8, 14), rope=ropes)["difference"].rope
+    assert rope.log_bf_inside == pytest.approx(special.logit(rope.mass) - before, abs=2e-3)
+
+
+def test_every_measure_of_one_direction_has_the_same_bayes_factor():
+    ropes = {"log_odds_ratio": (0, math.inf), "difference": (0, 1), "risk_ratio": (1, math.inf)}
+    r = ff.two_proportions((20, 400), (150, 410), rope=ropes)
+    logs = [r[name].rope.log_bf_inside for name in NAMES]
+    assert logs == pytest.approx([logs[0]] * 3, abs=1e-5)
+    assert logs[0] < -50
+
+
 def test_a_p_far_below_the_smallest_float_matches_mpmath():
     choose = mpmath.binomial
     tail = mpmath.fsum(choose(3000, k) * choose(3000, 3000 - k) for k in range(2900, 3001))

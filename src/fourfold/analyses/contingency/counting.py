@@ -49,8 +49,7 @@ def observations(
             raise InputError(
                 f"{name} must be one column, or its name with data=; got {values!r:.40}."
             )
-    if all(hasattr(values, "reindex") for values in given):
-        given = by_label(given, [*names, "counts"][: len(given)])
+    given = by_label(given, [*names, "counts"][: len(given)])
     if len({len(values) for values in given}) > 1:
         lengths = " and ".join(str(len(values)) for values in given)
         raise InputError(f"{names[0]} and {names[1]} must be of one length; got {lengths}.")

@@ -26,7 +26,7 @@ from fourfold.analyses.two_proportions.model import Model
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.cells import Evidence, Test
-from fourfold.inference.check import Predictive
+from fourfold.inference.check import Predictive, Statistic
 from fourfold.inference.options import Options, Settings, checked_number, read_options
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
@@ -239,7 +239,10 @@ def _notes(model: GunelDickey, settings: dict[str, Settings], exact: bool) -> It
 
 def _predictive(model: GunelDickey) -> Predictive:
     """Any table fits the model itself, so what this checks is the prior on the cells."""
-    statistics = {"largest count": partial(np.max, axis=-1), "empty cells": _empty_cells}
+    statistics: dict[str, Statistic] = {
+        "largest count": partial(np.max, axis=-1),
+        "empty cells": _empty_cells,
+    }
     return Predictive({"cells": model.counts.ravel()}, model.replicate, statistics)
 
 

@@ -16,10 +16,10 @@ from fourfold.analyses.regression.residuals import residual_check
 from fourfold.analyses.regression.variables import (
     Variable,
     complete_rows,
-    matched,
     read_variable,
     subset,
 )
+from fourfold.analyses.samples import by_label
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.check import Predictive
@@ -95,7 +95,7 @@ def read_columns(
     if unused := sorted(declared - set(map(folded, names[len(columns) :]))):
         raise InputError(f"factors names {listed(unused)}, which is not among the covariates.")
     variables = []
-    for place, (values, name) in enumerate(zip(matched(given, names), names, strict=True)):
+    for place, (values, name) in enumerate(zip(by_label(given, names), names, strict=True)):
         label = f"{name} ({names[: place + 1].count(name)})" if names.count(name) > 1 else name
         if place < len(columns):
             variables.append(Variable(label, numbers(values, label)))

@@ -20,10 +20,10 @@ from fourfold.analyses.regression.subsets import check_count
 from fourfold.analyses.regression.variables import (
     Variable,
     complete_rows,
-    matched,
     read_variable,
     subset,
 )
+from fourfold.analyses.samples import by_label
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.options import Options, checked_number
@@ -85,7 +85,7 @@ def regression(
     declared = [*(names[name] for name in factors), *chosen]
     _check_roles(outcome, used, declared)
     check_count(terms[len(kept) :])
-    measured, *given = matched([data[columns[n]] for n in (outcome, *used)], [outcome, *used])
+    measured, *given = by_label([data[columns[n]] for n in (outcome, *used)], [outcome, *used])
     (response, *predictors), missing = complete_rows(
         [
             Variable(outcome, numbers(measured, outcome)),

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold.analyses.columns import dimensions, factor, numbers
-from fourfold.analyses.samples import by_label
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array
 
@@ -17,11 +16,6 @@ class Variable(NamedTuple):
     """Numbers, or indices into ``levels``. NaN is missing."""
     levels: tuple[str, ...] = ()
     """A factor's labels. The first is the reference."""
-
-
-def matched(columns: list[Any], names: list[str]) -> list[Any]:
-    """Labelled Series with their rows matched by label. Anything else goes by position."""
-    return by_label(columns, names) if all(hasattr(c, "reindex") for c in columns) else columns
 
 
 def read_variable(values: Any, name: str, is_factor: bool, reference: object = None) -> Variable:

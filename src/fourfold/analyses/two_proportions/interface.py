@@ -12,6 +12,7 @@ from fourfold.analyses.formula import parse_formula
 from fourfold.analyses.proportion import binary_outcomes
 from fourfold.analyses.samples import two_levels
 from fourfold.analyses.two_proportions.exact import ExactPivot
+from fourfold.analyses.two_proportions.implied import Implied
 from fourfold.analyses.two_proportions.measures import LOG_ODDS_RATIO, MEASURES, Counts, Measure
 from fourfold.analyses.two_proportions.model import DEFAULT_BASELINE, DEFAULT_PRIOR, Model
 from fourfold.errors import InputError
@@ -160,7 +161,10 @@ def _analyse(
 
     def parameter(measure: Measure, lead: Parameter | None = None) -> Parameter:
         name, level = measure.name, settings[measure.name].level
-        return Parameter(
+        kind: Callable[..., Parameter] = Parameter
+        if lead:
+            kind = partial(Implied, beforehand=partial(model.implied_prior, measure))
+        return kind(
             name,
             _LABELS[name].format(*labels),
             settings[name],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -73,6 +73,9 @@ class Model:
         except AccuracyError:
             return None
         return posterior
+
+    def implied_prior(self, measure: Measure) -> DensityPosterior | None:
+        return replace(self, counts=Counts(0, 0, 0, 0)).implied_posterior(measure, 0.95)
 
     def draws(self, n: int, rng: np.random.Generator) -> dict[str, Array]:
         signs, rates = self._draw(n, rng)
