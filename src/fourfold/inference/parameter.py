@@ -158,7 +158,8 @@ class Parameter:
 
     @cached_property
     def _from_curve(self) -> DensityPosterior | None:
-        return self.curve and self.curve.posterior(self.prior, self.name, self.settings.level)
+        curve = self.curve
+        return curve.posterior(self.prior, self.name, self.settings.level) if curve else None
 
     @cached_property
     def rope(self) -> Rope | None:

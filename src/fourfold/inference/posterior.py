@@ -190,9 +190,9 @@ class DensityPosterior(Posterior):
             if not all(self._falls_fast_enough(log_term, middle, end) for end in self.support):
                 return None
             logs = [integrate(log_term, self.landmarks, side).log for side in sides]
-        except AccuracyError:
+            below, above = (math.exp(log - self.table.total.log) for log in logs)
+        except (AccuracyError, OverflowError):
             return None
-        below, above = (math.exp(log - self.table.total.log) for log in logs)
         return above + (-1.0) ** order * below
 
     def _falls_fast_enough(self, log_term: LogDensity, middle: float, end: float) -> bool:

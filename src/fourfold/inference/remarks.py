@@ -107,6 +107,17 @@ def _disagreements(parameter: Parameter) -> Iterator[str]:
             "The Bayes factor and the probability of H0 point different ways: the data are not "
             "enough to overturn the prior odds."
         )
+    if parameter.test_from and (estimate := parameter.estimate):
+        if rejects and estimate.ci.low == 0:
+            yield (
+                f"{below}, yet the CI reaches 0: the test spends its whole error rate in one "
+                "tail, and the CI half in each."
+            )
+        if estimate.value > estimate.ci.high > 0:
+            yield (
+                "The estimate lies above its CI: a sample's value overstates the population's, "
+                "the more so with many terms."
+            )
     if None not in (rejects, excludes) and rejects != excludes:
         if settings.side:
             cause = "the test is one-sided, and the HDI is not"

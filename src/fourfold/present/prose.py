@@ -101,7 +101,8 @@ def _test_sentence(parameter: Parameter) -> str | None:
     test, null = parameter.test, parameter.null
     if test is None:
         return None
-    found = ", ".join(filter(None, [numbers.statistic(test), f"p = {numbers.p_value(test.log_p)}"]))
+    p, statistic = f"p = {numbers.p_value(test.log_p)}", numbers.statistic(test)
+    found = f"{p} ({statistic})" if test.statistic is None else f"{statistic}, {p}"
     if null is None or parameter.test_from:
         return f"The test of {parameter.name} gave {found}."
     kind = (
