@@ -104,7 +104,7 @@ class TwoVariances:
             reach = 6.4 * width + (14 * other / (own + other) + 2) / own
             far_peak = np.log1p(gap * gap * (1 + math.e ** (-sign * self.log_ratio)) / 2)
             ends.append(
-                self.log_ratio + sign * np.maximum(reach + far_peak / 2, far_peak + 2 * width)
+                self.log_ratio + sign * np.maximum(reach + far_peak / 2, far_peak + 0.8 * reach)
             )
         return ends[0], ends[1]
 
