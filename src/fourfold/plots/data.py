@@ -41,7 +41,8 @@ def draw_groups(canvas: Canvas, groups: Mapping[str, Array]) -> None:
     """A histogram for each group, or only means and SDs if the groups are many or small."""
     if len(groups) > _MOST_HISTOGRAMS or min(map(len, groups.values())) < FEWEST_POOLED:
         shown = dict(list(groups.items())[:_MOST_ROWS])
-        ax = canvas.panel((look.NARROW, 0.8 + 0.32 * len(shown)))
+        row = 0.32 if len(shown) > _MOST_HISTOGRAMS else 0.44
+        ax = canvas.panel((look.NARROW, 0.7 + row * len(shown)))
         draw_spreads(ax, shown)
         if len(shown) < len(groups):
             ax.set_title(f"The first {len(shown)} of {len(groups)} groups")
@@ -129,6 +130,6 @@ def _mean_and_sd(ax: Axes, y: float, values: Array) -> None:
 
 def _name_rows(ax: Axes, notes: Mapping[str, str]) -> None:
     labels.label_rows(ax, list(notes))
-    lines = 1 if len(notes) > _MOST_HISTOGRAMS else 2
-    names = [f"{labels.wrap(name, 22, lines)}\n{note}" for name, note in notes.items()]
-    ax.set_yticks(range(len(notes)), names)
+    width, lines = (28, 1) if len(notes) > _MOST_HISTOGRAMS else (22, 2)
+    pairs = zip(labels.wrap_apart(notes, width, lines), notes.values(), strict=True)
+    ax.set_yticks(range(len(notes)), [f"{name}\n{note}" for name, note in pairs])

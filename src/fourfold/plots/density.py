@@ -12,7 +12,7 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.posterior import Posterior
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range
-from fourfold.numerics.scales import LOG
+from fourfold.numerics.scales import IDENTITY, LOG, Linear, Scale
 from fourfold.plots import labels, look
 from fourfold.present import numbers
 from fourfold.priors.base import Prior
@@ -23,9 +23,22 @@ _NEARBY = 2.5
 """A null value or a ROPE widens the view only if it is within this many views of it."""
 
 
+def scale_of(posterior: Posterior | None) -> Scale:
+    """The scale of the mode and HDI. On any other, the curve would not peak at the mode."""
+    scale: Scale = getattr(posterior, "scale", IDENTITY)
+    return IDENTITY if isinstance(scale, Linear) else scale
+
+
 def is_ratio(posterior: Posterior | None) -> bool:
-    """Whether the mode and HDI were taken on the log scale, and so must be drawn on it."""
-    return getattr(posterior, "scale", None) == LOG
+    return scale_of(posterior) == LOG
+
+
+def set_scale(ax: Axes, scale: Scale) -> None:
+    """Space the x axis evenly in a scale's working values. Its ticks stay natural values."""
+    if scale in (IDENTITY, LOG):
+        ax.set_xscale("log" if scale == LOG else "linear")
+    else:
+        ax.set_xscale("function", functions=(scale.working, scale.natural))
 
 
 def axis_name(parameter: Parameter) -> str:
@@ -39,7 +52,7 @@ def view_of(
     posterior: Posterior, also: Iterable[float | None] = (), needed: Sequence[float] = ()
 ) -> Range:
     """Limits that hold the HDI, some of each tail, ``needed``, and any of ``also`` that is near."""
-    forth, back = (LOG.working, LOG.natural) if is_ratio(posterior) else (np.asarray, np.asarray)
+    forth, back = scale_of(posterior).working, scale_of(posterior).natural
     hdi = posterior.hdi()
     low, high = forth([hdi.low, hdi.high])
     floor, first, last, ceiling = forth(posterior.ppf([0, 5e-4, 1 - 5e-4, 1]))
@@ -56,7 +69,8 @@ def view_of(
     wanted = np.concatenate([held, near])
     low = floor if low - floor < 0.3 * span and (wanted >= floor).all() else low
     high = ceiling if ceiling - high < 0.3 * span and (wanted <= ceiling).all() else high
-    left, right = back([low, high]).tolist()
+    # A margin must not pass the end of a scale that folds back, such as that of a share.
+    left, right = back([max(low, float(forth(-math.inf))), high]).tolist()
     return left, right
 
 
@@ -67,15 +81,19 @@ def frame_intervals(ax: Axes, parameter: Parameter) -> Range | None:
         return None
     ends = [estimate.ci.low, estimate.ci.high] if estimate else []
     view = view_of(posterior, [parameter.null, *(parameter.settings.rope or ())], ends)
-    ax.set(xscale="log" if is_ratio(posterior) else "linear", xlim=view)
+    set_scale(ax, scale_of(posterior))
+    ax.set_xlim(view)
     return view
 
 
 def trace(
-    distribution: Posterior | Prior, view: Range, log: bool = False, also: Iterable[float] = ()
+    distribution: Posterior | Prior,
+    view: Range,
+    scale: Scale = IDENTITY,
+    also: Iterable[float] = (),
 ) -> tuple[Array, Array]:
-    """Points along a density, closer where its mass is. With ``log``, the density of the log."""
-    even = (np.geomspace if log else np.linspace)(*view, _POINTS)
+    """Points along the density of a scale's working values, closer where its mass is."""
+    even = np.clip(scale.natural(np.linspace(*scale.working_range(view), _POINTS)), *view)
     if isinstance(distribution, Prior):
         marks = np.unique(distribution.landmarks)
         close = np.interp(np.arange(0, len(marks) - 0.99, 1 / 12), range(len(marks)), marks)
@@ -83,7 +101,8 @@ def trace(
         close = distribution.ppf(np.linspace(0.005, 0.995, 67))
     x = np.concatenate([even, close, list(also)])
     x = np.unique(x[(x >= view[0]) & (x <= view[1])])
-    y = distribution.pdf(x) * (x if log else 1)
+    with np.errstate(all="ignore"):
+        y = distribution.pdf(x) * np.exp(scale.log_slope(scale.working(x)))
     # A density that is infinite at a bound would flatten the rest of the picture.
     inner = (x >= even[1]) & (x <= even[-2]) & np.isfinite(y)
     drawn = ~np.isnan(y)
@@ -100,11 +119,11 @@ def draw_posterior(
     view: Range | None = None,
 ) -> None:
     """The density, shaded over each piece of its HDI, with the mode and HDI in the title."""
-    log, hdi = is_ratio(posterior), posterior.hdi()
+    scale, hdi = scale_of(posterior), posterior.hdi()
     view = view or view_of(posterior, [null, *(rope or ())])
     ends = [end for piece in hdi.pieces for end in (piece.low, piece.high)]
-    x, y = trace(posterior, view, log, [*ends, posterior.mode])
-    ax.set_xscale("log" if log else "linear")
+    x, y = trace(posterior, view, scale, [*ends, posterior.mode])
+    set_scale(ax, scale)
     ax.plot(x, y, color=look.BAYESIAN, label="posterior")
     for piece in hdi.pieces:
         inside = (x >= piece.low) & (x <= piece.high)
@@ -112,7 +131,7 @@ def draw_posterior(
     top = float(y.max()) or 1.0
     draw_interval(ax, -0.05 * top, hdi, posterior.mode)
     if prior is not None:
-        at, height = trace(prior, view, log)
+        at, height = trace(prior, view, scale)
         ax.plot(at, height, color=look.PRIOR, linestyle="--", linewidth=1.2, label="prior")
         top = min(max(top, float(height.max())), 4 * top)
     ax.set(xlim=view, ylim=(-0.12 * top, 1.06 * top))

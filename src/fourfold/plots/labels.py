@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -20,8 +20,12 @@ from matplotlib.ticker import (
     ScalarFormatter,
 )
 
+from fourfold.numerics.arrays import Array
+from fourfold.numerics.scales import IDENTITY, LOG, Scale
 from fourfold.plots.look import SMALL
 from fourfold.present.numbers import from_log
+
+_Map = Callable[[Array], Array]
 
 _GLUE = "\N{NO-BREAK SPACE}"
 _COMPARISON = re.compile("( (?:minus|over|against|−) )")
@@ -66,9 +70,22 @@ def wrap(label: object, width: int = 26, lines: int = 2) -> str:
     return "\n".join(parts)
 
 
+def wrap_apart(names: Iterable[object], width: int, lines: int) -> list[str]:
+    """Wrapped labels. Any that differ still do: shared words go, or else they are numbered."""
+    whole = [str(name) for name in names]
+    short = [wrap(name, width, lines) for name in whole]
+    if len(set(short)) < len(set(whole)):
+        shared = set.intersection(*(set(name.split()) for name in whole))
+        telling = (" ".join("…" if w in shared else w for w in name.split()) for name in whole)
+        short = [wrap(re.sub("…( …)+", "…", name), width, lines) for name in telling]
+    if len(set(short)) < len(set(whole)):
+        return [wrap(f"{place}. {name}", width, lines) for place, name in enumerate(whole, 1)]
+    return short
+
+
 def label_rows(ax: Axes, names: Sequence[object], width: int = 26, lines: int = 2) -> None:
     """Name the rows at y = 0, 1, ..., from the top down."""
-    ax.set_yticks(range(len(names)), [wrap(name, width, lines) for name in names])
+    ax.set_yticks(range(len(names)), wrap_apart(names, width, lines))
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
@@ -76,7 +93,7 @@ def label_rows(ax: Axes, names: Sequence[object], width: int = 26, lines: int = 
 
 def label_columns(ax: Axes, names: Sequence[object]) -> None:
     """Name the columns at x = 0, 1, .... Names that collide are wrapped or turned."""
-    ax.set_xticks(range(len(names)), [shorten(name) for name in names])
+    ax.set_xticks(range(len(names)), wrap_apart(names, 60, 1))
     ax.set_xlim(-0.5, len(names) - 0.5)
     _part_ticks(ax.xaxis)
 
@@ -97,7 +114,7 @@ def legend(ax: Axes, columns: int = 3, title: str | None = None) -> None:
     handles, names = ax.get_legend_handles_labels()
     if not handles:
         return
-    names = [wrap(name, 36) for name in names]
+    names = wrap_apart(names, 36, 2)
     widths = [SMALL * (0.55 * max(map(len, name.split("\n"))) + 3.5) for name in names]
     room = ax.bbox.width * 72 / ax.figure.dpi
     count = min(columns, len(names))
@@ -124,15 +141,21 @@ def plain_numbers(ax: Axes) -> None:
             axis.set_minor_locator(NullLocator())
             axis.set_major_formatter(FuncFormatter(_plain))
         elif isinstance(formatter, ScalarFormatter):
+            if axis.get_scale() == "function":
+                bend, view = axis.get_transform(), axis.get_view_interval().tolist()
+                ticks = _bent_ticks(view[0], view[1], bend.transform, bend.inverted().transform)
+                axis.set_major_locator(FixedLocator(ticks))
             axis.set_major_formatter(FuncFormatter(_plain))
 
 
-def round_ticks(low: float, high: float, log: bool = False) -> dict[float, str]:
+def round_ticks(low: float, high: float, scale: Scale) -> dict[float, str]:
     """A few round values in a range, with their text."""
-    if log:
+    if scale == IDENTITY:
+        ticks = list(MaxNLocator(6, steps=_ROUND_STEPS).tick_values(low, high))
+    elif scale == LOG:
         ticks = _log_ticks(low, high)
     else:
-        ticks = list(MaxNLocator(6, steps=_ROUND_STEPS).tick_values(low, high))
+        ticks = _bent_ticks(low, high, scale.working, scale.natural)
     texts = {float(tick): _plain(tick) for tick in ticks if low <= tick <= high}
     stride = math.ceil(sum(len(text) + 2 for text in texts.values()) / 40)
     return dict(list(texts.items())[:: max(stride, 1)])
@@ -196,7 +219,20 @@ def _log_ticks(low: float, high: float) -> list[float]:
     return [tick for tick in ticks if low <= tick <= high]
 
 
+def _bent_ticks(low: float, high: float, forth: _Map, back: _Map) -> list[float]:
+    """At each fifth of an unevenly spaced axis, the roundest value nearby."""
+    places = np.linspace(*forth(np.array([low, high])).tolist(), 6)
+    ticks = []
+    for place, value in zip(places, back(places).tolist(), strict=True):
+        rounded = np.array([round(value, digits) for digits in range(16)])
+        near = np.abs(forth(rounded) - place) < 0.3 * (places[1] - places[0])
+        ticks += rounded[near & (rounded >= low) & (rounded <= high)][:1].tolist()
+    return ticks
+
+
 def _wrap_to(text: Text, room: float) -> None:
+    # Saved outside our style, or shown in a browser, text can come out a little wider.
+    room *= 0.97
     lines = [shorten(line, 400) for line in text.get_text().splitlines()]
     text.set_text("\n".join(lines))
     width = max(map(len, lines), default=0)
@@ -230,9 +266,9 @@ def _part_ticks(axis: Axis) -> None:
             return
         longest_word = max(len(word) for name in names for word in [*name.split(), ""])
         for width in (width for width in (22, 18, 14, 11, 8) if width >= min(longest_word, 14)):
-            axis.set_ticks(places, [wrap(name, width, 3) for name in names])
+            axis.set_ticks(places, wrap_apart(names, width, 3))
             if not _collide(axis):
                 return
         stride = math.ceil(len(places) * 1.4 * SMALL * axis.figure.dpi / 72 / axis.axes.bbox.width)
         kept = np.arange(0, len(places), stride)
-        axis.set_ticks(places[kept], [shorten(names[i], 18) for i in kept], rotation=90)
+        axis.set_ticks(places[kept], wrap_apart((names[i] for i in kept), 18, 1), rotation=90)

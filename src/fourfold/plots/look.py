@@ -30,6 +30,8 @@ SMALL = 8.0
 _SETTINGS: dict[str, Any] = {
     "font.size": 9,
     "text.color": INK,
+    # Hinting would make the width of a label depend on the resolution.
+    "text.hinting": "no_hinting",
     "axes.titlesize": 9,
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,

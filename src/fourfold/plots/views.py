@@ -14,7 +14,15 @@ from fourfold.inference.side_by_side import Intentions
 from fourfold.numerics.arrays import Array
 from fourfold.plots import labels, look, sensitivity
 from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import axis_name, draw_interval, is_ratio, point_style, trace, view_of
+from fourfold.plots.density import (
+    axis_name,
+    draw_interval,
+    point_style,
+    scale_of,
+    set_scale,
+    trace,
+    view_of,
+)
 from fourfold.plots.dispatch import Kind
 from fourfold.present import numbers
 from fourfold.priors.base import spell_number
@@ -62,11 +70,11 @@ def _probabilities(ax: Axes, view: Comparison) -> None:
 
 
 def _averaged(ax: Axes, view: Comparison) -> None:
-    posterior, log = view.posterior, is_ratio(view.posterior.slab)
-    ax.set_xscale("log" if log else "linear")
+    posterior, scale = view.posterior, scale_of(view.posterior.slab)
+    set_scale(ax, scale)
     if posterior.slab:
         limits = view_of(posterior.slab, needed=list(posterior.spikes))
-        x, y = trace(posterior.slab, limits, log)
+        x, y = trace(posterior.slab, limits, scale)
         # A density has no common unit with a spike, so its peak stands for its probability.
         y *= posterior.slab_probability / y.max()
         ax.fill_between(x, y, color=look.BAYESIAN, alpha=0.25, linewidth=0)
@@ -139,8 +147,8 @@ def quantiles(view: Check, canvas: Canvas) -> None:
     rows = math.ceil(len(names) / columns)
     size = look.WIDE if columns > 1 else look.NARROW, 0.5 + (2.6 if rows == 1 else 2.0) * rows
     axes = canvas.panels(rows, columns, size)
-    for ax, name in zip(axes, names, strict=False):
-        _band(ax, name, bands[name])
+    for ax, name, title in zip(axes, names, labels.wrap_apart(names, 60, 1), strict=False):
+        _band(ax, title, bands[name])
     for ax in axes[len(names) :]:
         ax.set_axis_off()
     labels.legend(axes[(rows - 1) * columns])
@@ -158,7 +166,7 @@ def _band(ax: Axes, name: str, band: Band) -> None:
     )
     ax.plot(band.median, band.median, color=look.BAYESIAN, linewidth=1)
     ax.plot(band.median, band.observed, "o", color=look.INK, markersize=2.5, label="observed")
-    ax.set(title=labels.shorten(name), xlabel="expected, in order", ylabel="observed, in order")
+    ax.set(title=name, xlabel="expected, in order", ylabel="observed, in order")
 
 
 def statistics(view: Check, canvas: Canvas) -> None:
@@ -170,7 +178,8 @@ def statistics(view: Check, canvas: Canvas) -> None:
     if len(groups) * len(features) <= _MOST_IN_ONE_PANEL:
         ax = canvas.panel((look.NARROW, 0.9 + 0.22 * len(found)))
         _departures(ax, dict(enumerate(found)), view)
-        prefixes = [f"{labels.shorten(each.group, 16)}: " * (len(groups) > 1) for each in found]
+        short = dict(zip(groups, labels.wrap_apart(groups, 16, 1), strict=True))
+        prefixes = [f"{short[each.group]}: " * (len(groups) > 1) for each in found]
         names = [prefix + each.statistic for prefix, each in zip(prefixes, found, strict=True)]
         labels.label_rows(ax, names, 42, 1)
         ax.set_xlabel("the data, among simulated data")
@@ -202,8 +211,8 @@ def _departures(ax: Axes, rows: dict[int, Discrepancy], view: Check) -> None:
 def intentions(view: Intentions, canvas: Canvas) -> None:
     each, first = view.parameters, next(iter(view.parameters.values()))
     ax = canvas.panel((look.NARROW + 1.2, 1.2 + 0.55 * len(each)))
-    names = []
-    for row, (name, parameter) in enumerate(each.items()):
+    names = labels.wrap_apart(each, 26, 2)
+    for row, parameter in enumerate(each.values()):
         if parameter.posterior:
             draw_interval(ax, row + 0.14, parameter.posterior.hdi(), parameter.posterior.mode)
         if parameter.estimate:
@@ -212,7 +221,7 @@ def intentions(view: Intentions, canvas: Canvas) -> None:
         found = [f"p = {numbers.p_value(parameter.test.log_p)}"] if parameter.test else []
         if parameter.evidence:
             found.append(f"BF10 = {numbers.from_log(parameter.evidence.log_bf10)}")
-        names.append(f"{labels.wrap(name)}\n{', '.join(found)}")
+        names[row] += f"\n{', '.join(found)}"
     if first.null is not None:
         look.mark_null(ax, first.null)
     labels.label_rows(ax, names)

@@ -14,9 +14,9 @@ from fourfold.inference.result import Result
 from fourfold.inference.view import View
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range
-from fourfold.numerics.scales import IDENTITY, LOG, Scale
+from fourfold.numerics.scales import Scale
 from fourfold.plots import labels
-from fourfold.plots.density import axis_name, is_ratio, trace, view_of
+from fourfold.plots.density import axis_name, scale_of, trace, view_of
 from fourfold.present import numbers
 from fourfold.reporting.variants import AS_STATED, Variant, variants
 
@@ -100,8 +100,17 @@ class _Frame(NamedTuple):
     def around(cls, parameter: Parameter, scales: list[Variant]) -> "_Frame":
         near = [parameter.null, *(parameter.settings.rope or ())]
         views = np.array([view_of(each.posterior, near) for each in scales if each.posterior])
-        scale = LOG if is_ratio(parameter.posterior) else IDENTITY
-        return cls((float(views.min()), float(views.max())), scale)
+        return cls((float(views.min()), float(views.max())), scale_of(parameter.posterior))
+
+    @property
+    def even(self) -> Array:
+        """Values at each hundredth of the axis."""
+        return self.scale.natural(np.linspace(*self.scale.working_range(self.view), 101))
+
+    def keys(self, values: Array) -> list[float]:
+        """What the page looks values up by: shares of the view, which need few digits."""
+        low, high = self.view
+        return [float(f"{share:.7g}") for share in (values - low) / (high - low)]
 
     def position(self, values: Any) -> Array:
         low, high = self.scale.working(self.view)
@@ -109,37 +118,34 @@ class _Frame(NamedTuple):
         return places
 
     def described(self, parameter: Parameter) -> dict[str, Any]:
-        ticks = labels.round_ticks(*self.view, log=self.scale == LOG)
+        ticks = labels.round_ticks(*self.view, self.scale)
         null = math.inf if parameter.null is None else float(self.position(parameter.null))
         return {
             "view": self.view,
-            "log": self.scale == LOG,
+            "at": self.keys(self.even),
             "null": null if 0 <= null <= 1 else None,
             "ticks": [[float(self.position(at)), text] for at, text in ticks.items()],
         }
 
     def drawn(self, variant: Variant, parameter: Parameter) -> dict[str, Any]:
-        posterior, log = variant.posterior, self.scale == LOG
+        posterior, scale = variant.posterior, self.scale
         assert posterior is not None
         hdi = posterior.hdi()
         pieces = [[piece.low, piece.high] for piece in hdi.pieces]
-        x, y = trace(posterior, self.view, log, [posterior.mode, *np.ravel(pieces)])
+        x, y = trace(posterior, self.view, scale, [posterior.mode, *np.ravel(pieces)])
         top = float(y.max()) or 1.0
         shaded = [(x >= low) & (x <= high) for low, high in pieces]
         # Dense enough that a straight line between neighbours is right to a few in 10,000.
-        even = self.scale.natural(
-            np.interp(np.arange(101), (0, 100), self.scale.working(self.view))
-        )
         nodes = np.concatenate(
-            [even, posterior.ppf(_QUANTILES), np.ravel(pieces), parameter.settings.rope or ()]
+            [self.even, posterior.ppf(_QUANTILES), np.ravel(pieces), parameter.settings.rope or ()]
         )
-        nodes = np.unique(nodes[np.isfinite(self.position(nodes))])
-        prior = trace(variant.prior, self.view, log) if variant.prior else None
+        nodes = np.unique(nodes[np.isfinite(nodes)])
+        prior = trace(variant.prior, self.view, scale) if variant.prior else None
         return {
             "estimate": f"mode {numbers.point(posterior.mode, hdi)}, "
             f"{numbers.level(posterior.level)} HDI {numbers.interval(hdi)}",
             "hdi": pieces,
-            "at": [float(f"{at:.7g}") for at in self.position(nodes)],
+            "at": self.keys(nodes),
             "cdf": np.round(posterior.cdf(nodes), 6).tolist(),
             "curve": self._path(x, y / top),
             "shade": "".join(self._path(x[part], y[part] / top, True) for part in shaded),

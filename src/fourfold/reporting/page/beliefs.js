@@ -2,18 +2,13 @@
 
 // Every number here was worked out in Python. This script only picks among them.
 
-function position(frame, value) {
-  const onAxis = frame.log ? (x) => Math.log(Math.max(x, 0)) : (x) => x;
-  const [low, high] = frame.view.map(onAxis);
-  return (onAxis(value) - low) / (high - low);
-}
-
-function cumulative({ at, cdf }, place) {
-  const next = at.findIndex((node) => node >= place);
+// Reads a table whose values rise from 0 to 1, along a straight line between its entries.
+function lookUp(keys, values, key) {
+  const next = keys.findIndex((node) => node >= key);
   if (next < 0) return 1;
-  if (next === 0) return place < at[0] ? 0 : cdf[0];
-  const share = (place - at[next - 1]) / (at[next] - at[next - 1]);
-  return cdf[next - 1] + share * (cdf[next] - cdf[next - 1]);
+  if (next === 0) return key < keys[0] ? 0 : values[0];
+  const share = (key - keys[next - 1]) / (keys[next] - keys[next - 1]);
+  return values[next - 1] + share * (values[next] - values[next - 1]);
 }
 
 function decide(pieces, low, high) {
@@ -45,13 +40,15 @@ function wire(section) {
     // A browser reports text that is no number as empty, which would mean "no limit".
     const mistyped = field.low.validity.badInput || field.high.validity.badInput;
     const valid = given && low < high && !mistyped;
-    const [from, to] = [position(frame, low), position(frame, high)];
+    const [start, end] = frame.view;
+    const keys = [low, high].map((value) => (value - start) / (end - start));
+    const [below, upTo] = keys.map((key) => lookUp(posterior.at, posterior.cdf, key));
     const advice =
       given || mistyped ? "The ROPE needs numbers, the low end first." : "Give a ROPE for a decision.";
-    const mass = cumulative(posterior, to) - cumulative(posterior, from);
     field.decision.value = valid ? decide(posterior.hdi, low, high) : advice;
-    field.mass.value = valid ? `${percent(mass)} of the posterior is inside` : "";
-    const [left, right] = [from, to].map((place) => 1000 * Math.min(Math.max(place, 0), 1));
+    field.mass.value = valid ? `${percent(upTo - below)} of the posterior is inside` : "";
+    const places = frame.at.map((_, index) => index / (frame.at.length - 1));
+    const [left, right] = keys.map((key) => 1000 * lookUp(frame.at, places, key));
     shape("rope").setAttribute("x", left);
     shape("rope").setAttribute("width", valid ? right - left : 0);
   }
