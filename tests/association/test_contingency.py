@@ -88,6 +88,16 @@ def test_the_posterior_of_v_ends_on_zero_only_in_a_two_by_two_table():
     assert "even for independent data" in " ".join(r.notes)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [[[1000, 500, 1], [500, 1000, 0], [0, 1, 0]], [[3198120, 89], [2008, 0]], [[1, 0], [0, 10**5]]],
+)
+def test_the_posterior_of_v_follows_fresh_draws_in_a_lopsided_table(table):
+    r = ff.contingency(table)
+    assert stats.kstest(r.draws(20_000, rng=1)["cramers_v"], r.posterior.cdf).statistic < 0.015
+    assert not r.posterior.hdi().gaps
+
+
 def test_the_mode_of_v_reaches_the_sample_value():
     r = ff.contingency(np.array(SPARSE) * 10**5)
     assert r.posterior.mode == pytest.approx(r.estimate.value, abs=0.04 * r.posterior.sd)

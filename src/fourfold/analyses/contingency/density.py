@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from scipy import special
 
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range
 
 _BINS = 300
-_DEGREES = (2, 3, 4, 6, 9)
+_DEGREES = (2, 3, 4, 6, 9, 14, 20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +38,17 @@ class FittedDensity:
         folded = df == 1 and low < 1e-3 * (high - low)
         span = 0.0 if folded else low, high
         counts, edges = np.histogram(draws, _BINS, span)
-        fits = []
+        fits: list[tuple[float, FittedDensity]] = []
         for exponent in (1, 2) if folded else (1,):
             bare = cls(span, folded, exponent, np.zeros(_DEGREES[-1] + 3))
-            basis = bare._basis((edges[1:] + edges[:-1]) / 2)
+            basis, last = bare._basis((edges[1:] + edges[:-1]) / 2), math.inf
             for degree in _DEGREES:
-                coefficients, log_likelihood = _poisson_fit(counts, basis[:, : degree + 3])
-                score = degree * math.log(len(draws)) - 2 * log_likelihood
+                coefficients, deviance = _poisson_fit(counts, basis[:, : degree + 3])
+                score = deviance + degree * math.log(len(draws))
                 fits.append((score, replace(bare, coefficients=coefficients)))
+                if score > last and deviance < 1.3 * _BINS:
+                    break
+                last = score
         return min(fits, key=lambda fit: fit[0])[1]
 
     def __call__(self, values: Array) -> Array:
@@ -54,7 +58,9 @@ class FittedDensity:
 
     def _basis(self, values: Array) -> Array:
         low, high = self.support
-        position = ((values - low) / (high - low)) ** self.exponent
+        # Past the outermost bins' centres nothing holds the polynomial down.
+        limits = 0.0 if self.folded else 0.5 / _BINS, 1 - 0.5 / _BINS
+        position = np.clip((values - low) / (high - low), *limits) ** self.exponent
         # Far from a bound, its power law cannot be told from a polynomial.
         below, above = np.clip(np.array([low, 1 - high]) / (high - low), 1e-4, 3.0)
         powers = np.log(position + below) * (not self.folded), np.log(1 - position + above)
@@ -63,7 +69,7 @@ class FittedDensity:
 
 
 def _poisson_fit(counts: Array, basis: Array) -> tuple[Array, float]:
-    """Coefficients and log likelihood, by iteratively reweighted least squares."""
+    """Coefficients and deviance, by iteratively reweighted least squares."""
     means = counts + 0.5
     logs = np.log(means)
     for _ in range(30):
@@ -74,4 +80,4 @@ def _poisson_fit(counts: Array, basis: Array) -> tuple[Array, float]:
         means = np.exp(logs)
         if means @ (logs - before) ** 2 < 1e-2:
             break
-    return coefficients, float(counts @ logs - means.sum())
+    return coefficients, 2 * float(special.kl_div(counts, means).sum())
