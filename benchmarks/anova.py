@@ -3,8 +3,9 @@
 fourfold finds the F table, every model's Bayes factor and each term's inclusion Bayes factor.
 `anovaBF` finds the models' Bayes factors alone, at its default 10,000 iterations. The reference is
 the full model's log Bayes factor by nested quadrature, which a balanced design allows. On 400
-subjects `anovaBF` takes minutes, so BayesFactor is timed on the smallest of the five models that it
-fits, and that time is multiplied by five.
+subjects `anovaBF` takes minutes, in proportion to its iterations. So one of its four models is
+run for a tenth of them, and that time is multiplied by 40. From an F, BayesFactor gives one cell of
+the four.
 """
 
 from functools import partial
@@ -28,7 +29,10 @@ ANOVA_BF = """
 found <- anovaBF(y ~ {terms} + id, input$data, whichRandom = "id", progress = FALSE)
 list(log_bf10 = tail(found@bayesFactor$bf, 1))
 """
-SMALLEST_MODEL = 'lmBF(y ~ id, input$data, whichRandom = "id", progress = FALSE); list()'
+ONE_MODEL = """
+lmBF(y ~ t + id, input$data, whichRandom = "id", iterations = 1000, progress = FALSE)
+list()
+"""
 EMMEANS = """
 model <- aov_car(y ~ a + Error(id / t), input$data)
 list(estimate = summary(pairs(emmeans(model, "a"), adjust = "tukey"))$estimate)
@@ -142,9 +146,9 @@ JOBS = [
             r_peer(
                 "anovaBF",
                 ["BayesFactor"],
-                SMALLEST_MODEL,
+                ONE_MODEL,
                 as_factors,
-                fraction=0.2,
+                fraction=1 / 40,
                 usual_only=True,
             )
         ],
@@ -185,7 +189,6 @@ JOBS = [
         make=lambda size, rng: (float(rng.uniform(2, 6)), 2, 3 * size - 3),
         library=from_f,
         command=lambda reported: ["from-f", *reported],
-        goal=2,
         peers=[
             r_peer(
                 "BayesFactor",

@@ -60,8 +60,8 @@ def test_bad_data(spoil, words, anxiety):
         ({"missing": "drop"}, "missing must be"),
         ({"estimand": "subjects"}, "estimand must be"),
         ({"estimand": "sample", "subject": None, "within": None}, "needs repeated measures"),
-        ({"scale": 0}, "scale must be"),
-        ({"scale": 1, "prior": "kruschke"}, "scale belongs"),
+        ({"prior_scale": 0}, "prior_scale must be"),
+        ({"prior_scale": 1, "prior": "kruschke"}, "scale belongs"),
         ({"prior": stats.norm()}, "Give a distribution to a contrast"),
         ({"alternative": "greater"}, "no direction"),
         ({"null": 1}, "Give null to a contrast"),
@@ -107,6 +107,13 @@ def test_bad_calls(change, words, anxiety):
 def test_bad_questions(ask, words, trial):
     with pytest.raises(ff.InputError, match=words):
         ask(trial)
+
+
+def test_too_many_patterns_of_gaps_for_random_slopes():
+    design = {"a": 2}, {"s": 4, "t": 16}
+    data = simulate(*design, 300, np.random.default_rng(3), lost=0.1)
+    with pytest.raises(ff.InputError, match="patterns of missing measurements"):
+        print(fit(data, *design))
 
 
 def test_a_group_of_one_has_no_variance_of_its_own():

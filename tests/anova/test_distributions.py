@@ -57,7 +57,9 @@ def test_a_huge_f_leaves_only_the_noise_uncertain(f):
     assert noncentral_f.interval(f, 2, 27, 0.025) == pytest.approx(expected, rel=1e-7)
 
 
-@pytest.mark.parametrize(("means", "t", "df"), [(3, 2.4, 12), (4, 0.3, 2.5), (40, 4.0, 300)])
+@pytest.mark.parametrize(
+    ("means", "t", "df"), [(3, 2.4, 12), (4, 0.3, 2.5), (40, 4.0, 300), (60, 9.0, 1)]
+)
 def test_tukey_against_scipy(means, t, df):
     exact = stats.studentized_range.sf(t * math.sqrt(2), means, df)
     assert math.exp(simultaneous.tukey(means).log_sf(t, df)) == pytest.approx(exact, rel=1e-6)

@@ -14,7 +14,7 @@ def test_f_gives_the_bayes_factor_of_the_data(groups, subjects, scale):
     between = {"a": groups}
     data = simulate(between, {}, subjects, np.random.default_rng(1))
     test = fit(data, between, {}).test
-    reported = ff.from_f(np.float64(test.statistic), *map(np.int64, test.df), scale=scale)
+    reported = ff.from_f(np.float64(test.statistic), *map(np.int64, test.df), prior_scale=scale)
     full, null = (balanced_log_evidence(data, between, {}, m, scale) for m in ([("a",)], []))
     assert reported.evidence.log_bf10 == pytest.approx(full - null, abs=1e-5)
     assert reported.test.p == pytest.approx(test.p)

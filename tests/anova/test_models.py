@@ -81,7 +81,7 @@ def test_sensitivity_is_the_analysis_at_other_scales():
     tips = [(bf10, at) for bf10, found in varied.tipping_scales["a:t"].items() for at in found]
     assert tips
     for bf10, scale in tips:
-        there = fit(data, *design, scale=scale)["a:t"].evidence
+        there = fit(data, *design, prior_scale=scale)["a:t"].evidence
         assert there.log_bf10 == pytest.approx(math.log(bf10), abs=0.03)
 
 

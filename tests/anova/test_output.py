@@ -105,6 +105,12 @@ def test_the_command_gives_the_librarys_numbers(shell, trial):
     assert printed == as_json(trial.contrast(CHANGE, rope=(-2, 2), error="pooled", level=0.9))
 
 
+def test_the_command_varies_the_prior_of_every_term(shell):
+    call = 'anova @tooth_growth "len ~ supp + dose" --prior-scale 1 --sensitivity'
+    result = ff.anova("len ~ supp + dose", ff.datasets.tooth_growth(), prior_scale=1)
+    assert shell.json(call)["sensitivity"] == as_json(result.sensitivity())
+
+
 def test_the_commands_follow_ups(shell, trial):
     printed = shell.json(
         f'{TRIAL} --contrast "time: Pre=-1, Post=1" --contrast "time: Pre vs FollowUp1, FollowUp2" '
@@ -141,7 +147,9 @@ def test_a_report_from_the_command(shell, tmp_path):
 
 
 def test_from_f_as_a_command(shell):
-    assert shell.json("from-f 4.85 2 27 --scale 1") == as_json(ff.from_f(4.85, 2, 27, scale=1))
+    assert shell.json("from-f 4.85 2 27 --prior-scale 1") == as_json(
+        ff.from_f(4.85, 2, 27, prior_scale=1)
+    )
 
 
 @pytest.mark.parametrize(

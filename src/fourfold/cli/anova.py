@@ -104,7 +104,7 @@ def anova(
     wide: Annotated[Words, Parameter(metavar="COLUMN...")] = (),
     separator: str | None = None,
     estimand: Literal["population", "sample"] = "population",
-    scale: float | None = None,
+    prior_scale: float | None = None,
     questions: Questions = QUESTIONS,
     analysis: Analysis = ANALYSIS,
     output: Output = OUTPUT,
@@ -134,7 +134,7 @@ def anova(
         wide: The columns of wide data. Each name spells its --within levels, or: LDHF=low,high.
         separator: What stands between the levels in those names, if not _ . - or a space.
         estimand: Whether the joint posterior describes the population or these subjects.
-        scale: Of the prior on each term's standardised effects. 0.5 unless given.
+        prior_scale: Of the prior on each term's standardised effects. 0.5 unless given.
     """
     questions.check()
     options = analysis.keywords()
@@ -172,7 +172,7 @@ def anova(
         within=within or None,
         covariates=covariates,
         estimand=estimand,
-        scale=scale,
+        prior_scale=prior_scale,
         **own,
     )
     views = questions.views(result, options)
@@ -193,7 +193,7 @@ def from_f(
     df2: Count,
     /,
     *,
-    scale: float = 0.5,
+    prior_scale: float = 0.5,
     analysis: Analysis = ANALYSIS,
     output: Output = OUTPUT,
 ) -> None:
@@ -205,9 +205,9 @@ def from_f(
         f: The statistic.
         df1: The number of groups, less one.
         df2: The error's degrees of freedom.
-        scale: Of the prior on the standardised effects.
+        prior_scale: Of the prior on the standardised effects.
     """
-    output.show(ff.from_f(f, df1, df2, scale=scale, **analysis.keywords()))
+    output.show(ff.from_f(f, df1, df2, prior_scale=prior_scale, **analysis.keywords()))
 
 
 def _levels(wide: Words) -> list[str] | dict[str, list[str]]:

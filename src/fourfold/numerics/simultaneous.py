@@ -14,7 +14,6 @@ from numpy.polynomial import Chebyshev
 from scipy import special
 
 from fourfold.numerics.arrays import Array
-from fourfold.numerics.integrals import around, integrate
 
 LARGEST_LOADING = 0.99
 
@@ -34,20 +33,24 @@ class Largest:
 
     def log_sf(self, t: float, df: float) -> float:
         """Log P(largest ≥ t), when all share one estimate of the SD."""
-        low, high = self.log_ratio.domain
-
-        def log_term(log_sd: Array) -> Array:
-            x = t * np.exp(np.minimum(log_sd, 200))
-            ratio = self.log_ratio(np.clip(x, low, high))
-            return np.asarray(log_sd_density(log_sd) + special.log_ndtr(-x) + ratio)
-
-        def log_sd_density(log_sd: Array) -> Array:
-            growth: Array = np.expm1(2 * np.minimum(log_sd, 200))
-            return df * (log_sd - growth / 2)
-
+        # The trapezoid rule, over the log of the estimated SD, which has a long left tail.
         width, peak = 1 / math.sqrt(2 * df), -0.5 * math.log1p(max(t, 0) ** 2 / df)
-        total = integrate(log_sd_density, around(0.0, width)).log
-        return min(integrate(log_term, around(peak, width)).log - total, 0.0)
+        offsets = np.arange(-30 / df - 10 * width, min(12 * width, 4), min(width / 2, _STEP))
+        x = t * np.exp(peak + offsets)
+        terms = _log_sd_density(peak + offsets, df) + special.log_ndtr(-x) + self._ratio_at(x)
+        total = np.logaddexp.reduce(_log_sd_density(offsets, df))
+        return min(float(np.logaddexp.reduce(terms) - total), 0.0)
+
+    def _ratio_at(self, x: Array) -> Array:
+        """As a sum of cosines, which is several times quicker than NumPy's recurrence."""
+        low, high = self.log_ratio.domain
+        angles = np.arccos(np.clip((2 * x - low - high) / (high - low), -1, 1))
+        return np.asarray(np.cos(np.outer(angles, np.arange(_DEGREE + 1))) @ self.log_ratio.coef)
+
+
+def _log_sd_density(log_sd: Array, df: float) -> Array:
+    growth: Array = np.expm1(2 * log_sd)
+    return df * (log_sd - growth / 2)
 
 
 @lru_cache(maxsize=64)

@@ -56,9 +56,10 @@ def family_paragraph(family: Contrasts, labels: bool) -> str:
     said: list[str | None] = []
     for name, member in family.members.items():
         test = member.test
+        assert test
         said += [
             estimates_sentence(member.main, f"{name} (n = {member.n})"),
-            test and f"The test gave {numbers.statistic(test)}, p = {numbers.p_value(test.log_p)}.",
+            f"The test gave {numbers.statistic(test)}, p = {numbers.p_value(test.log_p)}.",
             evidence_sentence(member.main, labels),
             *map(rope_sentence, member.parameters),
         ]
@@ -146,7 +147,7 @@ def _f_row(row: Any, level: str) -> Row:
     dfs = (f"{df:.0f}" if df.is_integer() else f"{df:.2f}" for df in (row["df"], row["df2"]))
     return {
         "term": row["term"],
-        "F": numbers.number(row["statistic"], 1.0 if row["statistic"] < 1e5 else None),
+        "F": numbers.number(row["statistic"], 1.0 if 0.1 <= row["statistic"] < 1e5 else None),
         "df": ", ".join(dfs),
         "ε": None if row["epsilon"] == 1 else f"{row['epsilon']:.2f}",
         "log_p": row["log_p"],

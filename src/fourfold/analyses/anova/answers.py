@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import ClassVar, Concatenate, ParamSpec, TypeVar
 
 from fourfold.analyses.anova import wording
 from fourfold.analyses.anova.fit import Fit
@@ -24,7 +24,7 @@ class Answer(View):
 
     fit: Fit
     call: Call | None = field(default=None, kw_only=True)
-    references = wording.REFERENCES
+    references: ClassVar[tuple[str, ...]] = wording.REFERENCES
 
     @property
     def data(self) -> Mapping[str, Array]:

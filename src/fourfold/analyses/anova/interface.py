@@ -27,7 +27,7 @@ def anova(
     covariates: Names = (),
     missing: str = "available",
     estimand: str = "population",
-    scale: float | None = None,
+    prior_scale: float | None = None,
     **options: Unpack[Options],
 ) -> Anova:
     """A factorial, repeated-measures or split-plot design of up to four factors, from long data.
@@ -44,7 +44,7 @@ def anova(
         covariates: Numeric columns, with one value a subject, that stay in every model.
         missing: "available" keeps incomplete subjects in the Bayesian model; "complete" does not.
         estimand: "sample" makes the joint posterior describe these subjects, not the population.
-        scale: Of the prior on each term's standardised effects: 0.5 unless given.
+        prior_scale: Of the prior on each term's standardised effects: 0.5 unless given.
 
     >>> import fourfold as ff
     >>> trial = ff.datasets.anxiety_trial()
@@ -66,9 +66,11 @@ def anova(
         raise InputError(f'estimand must be "population" or "sample"; got {estimand!r:.60}.')
     if estimand == "sample" and not design.within:
         raise InputError('estimand="sample" needs repeated measures, to tell subjects from noise.')
-    if shared.vague and scale is not None:
-        raise InputError('scale belongs to the default prior. Leave it out with prior="kruschke".')
-    scale = FIXED_SCALE if scale is None else checked_number("scale", scale, SCALES)
+    if shared.vague and prior_scale is not None:
+        raise InputError('prior_scale belongs to the default prior, not to prior="kruschke".')
+    scale = checked_number(
+        "prior_scale", FIXED_SCALE if prior_scale is None else prior_scale, SCALES
+    )
     fit = Fit(trial, shared, scale, estimand == "sample")
     terms = [term_parameter(fit, t, settings[n]) for t, n in zip(design.terms, names, strict=True)]
     if several := [term.name for term in terms if term.settings.rope and term.weights is None]:
@@ -95,8 +97,8 @@ def anova(
 def _refuse_what_a_term_cannot_take(options: Options) -> None:
     if not isinstance(options.get("prior"), str | None):
         raise InputError(
-            'The prior of anova is the default one, whose width scale sets, or "kruschke". Give a '
-            "distribution to a contrast."
+            'The prior of anova is the default one, whose width prior_scale sets, or "kruschke". '
+            "Give a distribution to a contrast."
         )
     alternative = options.get("alternative")
     if not (alternative is None or (isinstance(alternative, str) and alternative == "two-sided")):

@@ -31,7 +31,7 @@ _LARGEST_F = 1e12
 
 @recorded
 def from_f(
-    f: float, df1: int, df2: int, *, scale: float = FIXED_SCALE, **options: Unpack[Options]
+    f: float, df1: int, df2: int, *, prior_scale: float = FIXED_SCALE, **options: Unpack[Options]
 ) -> Result:
     """Cohen's f behind the F of a between-subjects design.
 
@@ -62,7 +62,7 @@ def from_f(
         0.0,
         pivot=partial(CohensF, f, pivot.df1, pivot.df2),
         likelihood=pivot.curve,
-        default_prior=ImpliedPrior(pivot.df1, checked_number("scale", scale, SCALES)),
+        default_prior=ImpliedPrior(pivot.df1, checked_number("prior_scale", prior_scale, SCALES)),
         test_from=pivot.test,
     )
     low, high = eta_squared_interval(f, pivot.df1, pivot.df2, (1 - settings.level) / 2)
