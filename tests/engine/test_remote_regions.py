@@ -61,3 +61,13 @@ def test_both_ways_of_averaging_over_two_variances_agree(seed, monkeypatch):
 def test_an_absurd_prior_is_refused():
     with pytest.raises(ff.InputError, match="too extreme"):
         ff.from_t(2.1, n=30, prior=stats.norm(1e300, 0.1))
+
+
+def test_a_costly_posterior_serves_as_the_next_prior():
+    first, second = ff.Summary(n=12, mean=5, sd=10), ff.Summary(n=12, mean=0, sd=12)
+    earlier = ff.two_means(first, second).posterior
+    later = ff.two_means(first, second, prior={"difference": earlier})
+    points = np.linspace(-20, 20, 500)
+    exact = earlier.log_density(earlier.scale.working(points)) - earlier.table.total.log
+    assert np.log(earlier.pdf(points) * earlier.scale.unit) == pytest.approx(exact, abs=1e-7)
+    assert later["d"].posterior.hdi().width < ff.two_means(first, second)["d"].posterior.hdi().width

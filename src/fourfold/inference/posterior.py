@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from fourfold.errors import AccuracyError, InputError
 from fourfold.inference.cells import Interval
 from fourfold.numerics.arrays import Array, LogDensity
 from fourfold.numerics.integrals import REAL_LINE, Range, integrate, intersect
+from fourfold.numerics.interpolation import evaluate_smooth
 from fourfold.numerics.scales import IDENTITY, Linear, Scale
 from fourfold.numerics.table import Table
 from fourfold.priors.adapters import Foreign
@@ -143,7 +144,9 @@ class DensityPosterior(Posterior):
         label = f"earlier posterior of {self.name}"
         points = np.unique(self.table.ppf(np.array([1e-9, 1e-4, 0.05, 0.5, 0.95, 1 - 1e-4])))
         points = np.union1d(points, np.clip(self.landmarks, *self.support))
-        working = Foreign(self.log_density, label, self.support, points, self.table.total.log)
+        # The next study asks for it inside its own integrals, so it must be cheap in bulk.
+        log_density = partial(evaluate_smooth, self.log_density)
+        working = Foreign(log_density, label, self.support, points, self.table.total.log)
         return working if self.scale == IDENTITY else Transformed(working, self.scale, label)
 
     def _quantiles(self, probability: Array) -> Array:

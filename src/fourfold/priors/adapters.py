@@ -196,7 +196,10 @@ def _from_new_style(given: Any, argument: str) -> Prior:
     if np.ndim(given.support()[0]):
         raise InputError(f"{argument} has arrays as its parameters. Give one distribution.")
     label = " ".join(str(given).split())
-    return _measured(given.logpdf, given.icdf, label, _checked_support(given, label, argument))
+    ends = _checked_support(given, label, argument)
+    if type(given).__name__ == "Normal" and type(given).__module__.startswith("scipy."):
+        return families.Normal(float(given.mu), float(given.sigma))
+    return _measured(given.logpdf, given.icdf, label, ends)
 
 
 def _checked_support(given: Any, label: str, argument: str, finite: bool = True) -> Range:
