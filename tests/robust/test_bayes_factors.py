@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy import signal, special, stats
+from scipy import signal, stats
 
 import fourfold as ff
 
 CAUCHY = stats.cauchy(0, 0.5**0.5)
-LOG_EXCESS = np.arange(-11, 6.3, 0.5)
+LOG_EXCESS = np.arange(-10, 6.3, 0.6)
 NU = 1 + np.exp(LOG_EXCESS)
 LOG_NU_WEIGHT = stats.expon(scale=29).logpdf(NU - 1) + LOG_EXCESS
 
@@ -20,10 +20,12 @@ def log_likelihoods(values, centres, scales):
 
 
 def one_group(values, prior):
-    centres, scales = np.arange(-1500, 1501) * 0.02, np.exp(np.arange(-3, 4.5, 0.1))
-    logs = special.logsumexp(log_likelihoods(values, centres, scales).T + LOG_NU_WEIGHT, axis=2).T
-    weights = np.diff(prior.cdf(np.append(centres - 0.01, 30.01) / scales[:, None]))
-    return special.logsumexp(logs, b=weights) - special.logsumexp(logs[:, 1500])
+    edges, scales = np.sinh(np.arange(-500, 501) * 0.009), np.exp(np.arange(-3, 4.5, 0.125))
+    centres = np.append((edges[1:] + edges[:-1]) / 2, 0)
+    logs = log_likelihoods(values, centres, scales)
+    heights = np.tensordot(np.exp(LOG_NU_WEIGHT), np.exp(logs - logs.max()), 1)
+    weights = np.diff(prior.cdf(edges / scales[:, None]))
+    return np.log((heights[:, :-1] * weights).sum() / heights[:, -1].sum())
 
 
 def two_groups(x, y, prior, equal=False):
@@ -56,18 +58,21 @@ def noisy(seed, n, centre, *outliers):
         pytest.param(noisy(3, 5, 1), noisy(4, 4, 0), False, id="tiny"),
         pytest.param(noisy(5, 20, 12), noisy(6, 20, 0), False, id="far apart"),
         pytest.param(noisy(7, 14, 0, *noisy(8, 6, 12)), noisy(9, 12, 1), False, id="bimodal"),
+        pytest.param(
+            np.exp(noisy(12, 8, 0)), np.round(noisy(13, 8, 0) * 2), True, id="skewed and tied"
+        ),
         pytest.param(noisy(10, 24, 12), noisy(11, 8, 0), True, id="far apart, one scale"),
     ],
 )
 def test_two_groups_are_within_the_stated_error(x, y, equal):
     found = ff.two_means(x, y, robust=True, variances="equal" if equal else "unequal").evidence
-    assert abs(found.log_bf10 - two_groups(x, y, CAUCHY, equal)) < found.error < 0.03
+    assert abs(found.log_bf10 - two_groups(x, y, CAUCHY, equal)) < found.error < 0.015
 
 
 def test_a_theory_that_the_data_contradict():
     x, y, theory = noisy(5, 20, 4), noisy(6, 20, 0), stats.norm(-0.5, 0.3)
     found = ff.two_means(x, y, robust=True, alternative={"d": theory}).evidence
-    assert found.log_bf10 == pytest.approx(two_groups(x, y, theory), abs=0.03)
+    assert found.log_bf10 == pytest.approx(two_groups(x, y, theory), abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -93,5 +98,35 @@ def test_a_large_nu_gives_the_normal_model(n, shift):
     normal = ff.two_means(x, y)
     for name in ("d", "sd_ratio"):
         assert robust[name].evidence.log_bf10 == pytest.approx(
-            normal[name].evidence.log_bf10, abs=0.02
+            normal[name].evidence.log_bf10, abs=0.01
         )
+
+
+def test_a_million_normal_values_keep_their_error_small():
+    # Under the null, the pooled values have light tails, and ν runs into the thousands.
+    x, y = np.random.default_rng(0).normal([[1], [0]], 1, (2, 1_000_000))
+    d = ff.two_means(x, y, robust=True)["d"]
+    whole_curve = d.sensitivity().at_scales(np.ones(1)).log_bf10[0]
+    assert abs(d.evidence.log_bf10 - whole_curve) < d.evidence.error < 0.015
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        stats.norm(0.9, 0.001),
+        stats.laplace(0.5, 0.05),
+        ff.priors.mixture([stats.uniform(0.3, 0.3), stats.uniform(3, 2)]),
+    ],
+    ids=["narrow", "with a kink", "with a gap"],
+)
+def test_a_prior_on_the_scale(prior):
+    values, prior = noisy(1, 20, 3), ff.priors.truncated(prior, 0, np.inf)
+    edges = np.union1d(np.arange(0.2, 6, 0.02), np.arange(0.89, 0.91, 0.0005))
+    scales, centres = (edges[1:] + edges[:-1]) / 2, np.arange(-40, 120) * 0.06
+    logs = log_likelihoods(values, centres, scales)
+    heights = np.tensordot(np.exp(LOG_NU_WEIGHT), np.exp(logs - logs.max()), 1)
+    heights *= (prior.pdf(scales) * np.diff(edges))[:, None]
+    on_centre = CAUCHY.pdf(centres / scales[:, None]) * 0.06 / scales[:, None]
+    expected = np.log((heights * on_centre).sum() / heights[:, 40].sum())
+    found = ff.mean(values, robust=True, prior={"sd": prior}).evidence
+    assert found.log_bf10 == pytest.approx(expected, abs=0.02)

@@ -90,7 +90,9 @@ class DrawnPosterior(DensityPosterior):
             # The larger of the two binomial variances, so that a few draws never suffice.
             by_chance = (inside + between) * share * (1 - share)
             as_seen = inside * (1 - share) ** 2 + between * share**2
-            depths.append((inside - share * (inside + between)) / math.sqrt(max(by_chance, as_seen)))
+            depths.append(
+                (inside - share * (inside + between)) / math.sqrt(max(by_chance, as_seen))
+            )
         return min(depths)
 
 

@@ -47,7 +47,9 @@ class Chains:
 
 def read_chains(draws: Any) -> Chains:
     divergent = 0
-    if not hasattr(draws, "columns") and hasattr(draws, "groups"):
+    if hasattr(draws, "groups") and not (
+        hasattr(draws, "columns") or getattr(draws, "has_data", 0)
+    ):
         if not hasattr(draws, "posterior"):
             raise InputError("draws has no posterior group. Pass what the sampler returned.")
         divergent = int(np.sum(getattr(getattr(draws, "sample_stats", None), "diverging", 0)))
@@ -80,12 +82,13 @@ class _Variable:
     def of(cls, given_name: object, given: Any) -> "_Variable":
         name = UNNAMED if given_name is None else str(given_name)
         try:
-            values = np.asarray(given)
-            values = values.astype(float, copy=False, casting="same_kind" if values.ndim else "no")
+            values = np.asarray(given).astype(float, casting="same_kind", copy=False)
         except (TypeError, ValueError):
             raise InputError(
                 f"The draws of {name} must be numbers, in chains of one length; got {given!r:.60}."
             ) from None
+        if np.ma.is_masked(given):
+            values = np.where(given.mask, np.nan, values)
         values = np.atleast_2d(values)
         if values.shape[1] < max(len(values), _SHORTEST_CHAIN):
             raise InputError(
@@ -128,12 +131,12 @@ def _from_table(table: Any) -> tuple[list[_Variable], int]:
     if key := next((name for name in CHAIN_COLUMNS if name in table.columns), None):
         chain = np.asarray(table[key]).astype(str)
         counts = np.unique(chain, return_counts=True)[1]
-        if len(set(counts)) != 1:
+        if len(set(counts)) > 1:
             raise InputError(
                 f"The chains must be of one length, but have {listed(list(map(str, counts)))} "
                 "draws. Cut them to the shortest."
             )
-        rows = chain.argsort(kind="stable").reshape(len(counts), -1)
+        rows = chain.argsort(kind="stable").reshape(max(len(counts), 1), -1)
     variables = [
         _Variable.of(name, np.asarray(table[name])[rows])
         for name in table.columns

@@ -203,7 +203,8 @@ class Analysis:
         below, at, above = marginal(centre + width * np.array([-1, 0, 1]))
         precision = max(1 + below - 2 * at + above, 0.1) / width**2
         log_density = partial(self._log_prior, target, prior)
-        return SpreadPrior(target, log_density, centre, (below - above) / (2 * width), precision)
+        slope, marks = (below - above) / (2 * width), prior.ppf([0.05, 0.3, 0.7, 0.95])
+        return SpreadPrior(target, log_density, centre, slope, precision, self._held(target, marks))
 
     def _log_prior(self, target: Target, prior: Prior, held: Array) -> Array:
         factor, shift = self._orientation(target)

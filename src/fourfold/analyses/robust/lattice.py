@@ -25,7 +25,7 @@ _SHIFT = np.array([0.113, 0.387, 0.641, 0.859, 0.271])
 _USUAL = 512
 _ROUGH = 0.25
 _SPREAD = 1.05
-_POINTS_AT_ONCE = 2**13
+_POINTS_AT_ONCE = 2**12
 
 
 @cache
@@ -79,9 +79,11 @@ def integrate_slices(
         total = quarters.sum(axis=1)
         found = top + np.log(total / count)
         change = np.abs(found - logs[owners]) if count > _USUAL else np.inf
-        change = np.where(confirm[owners] & (total > 0), change, 0)
+        scatter = quarters.std(axis=1) / (total + 1e-300)
         logs[owners] = found
-        errors[owners] = np.maximum(quarters.std(axis=1) / (total + 1e-300), change / 2)
+        errors[owners] = np.where(
+            confirm[owners] & (total > 0), np.maximum(scatter / 4, change / 2), scatter
+        )
         unsettled = (errors > tolerance)[part.owner]
         _refit(fitted, rows[unsettled], weights[unsettled])
     return logs, errors

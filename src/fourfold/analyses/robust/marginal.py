@@ -30,8 +30,10 @@ _NEGLIGIBLE_DEPTH = 12.0
 _MOST_ROUNDS = 9
 
 _TOLERANCE = 0.01
+_TOLERANCE_OF_TESTS = 0.002
+_CONFIRMED = 0.006
 _BROKEN = 0.3
-_LEAST_ERROR = 7e-3
+_LEAST_ERROR = 1.5e-3
 _LARGEST_ERROR = 0.25
 
 
@@ -71,14 +73,15 @@ class Marginal:
         heights = np.exp(logs - logs.max())
         masses = np.maximum(heights[1:], heights[:-1]) * np.diff(held)
         bulk = masses @ (joined.doubt + (errors[1:] + errors[:-1]) / 2) / masses.sum()
-        if bulk > _LARGEST_ERROR:
+        nearest = np.abs(held[:, None] - self.anchors).argmin(axis=0)
+        at_anchors = errors[nearest].max(initial=0)
+        if max(bulk, at_anchors) > _LARGEST_ERROR:
             raise AccuracyError(
                 "The Student-t model's posterior is too rugged to integrate, as when a group falls "
-                "into far-apart clusters, or a prior on a scale has gaps. Analyse any subgroups on "
-                "their own, or choose a smooth prior."
+                "into far-apart clusters, or far from a prior on its scale. Analyse any subgroups "
+                "on their own, or widen the prior."
             )
-        nearest = np.abs(held[:, None] - self.anchors).argmin(axis=0)
-        return float(bulk + errors[nearest].max(initial=0)) + _LEAST_ERROR
+        return float(bulk + at_anchors) + _LEAST_ERROR
 
     @cached_property
     def _settled(self) -> tuple[Slices, Joined]:
@@ -145,10 +148,9 @@ class Marginal:
         rough = peaks.highest.log_mass + peaks.centre.shape[1] * math.log(2 * math.pi) / 2
         with np.errstate(all="ignore"):
             tolerance = self._tolerance(np.append(known.logs, rough).max() - rough)
-            anchored = np.isin(held, self.anchors)
-            tolerance[anchored] = _TOLERANCE
+            tolerance[np.isin(held, self.anchors)] = self._tolerance(np.zeros(1))
             # A few values can be read in several ways, each of which leaves a shoulder.
-            confirm = anchored | ((tolerance < 1) & (self.fit.model.groups[-1].n <= _FEW))
+            confirm = tolerance < (1 if self.fit.model.groups[-1].n <= _FEW else _CONFIRMED)
             log_density = partial(self.fit.log_density, self.target, held)
             new = held, *integrate_slices(log_density, peaks, tolerance, confirm)
         found = Slices(*map(np.concatenate, zip(new, known, strict=True)))
@@ -187,7 +189,8 @@ class Marginal:
 
     def _tolerance(self, depth: Array) -> Array:
         """An error matters less the deeper it lies, and for the bulk alone, hardly at all."""
-        return _TOLERANCE * (1 + depth / 4 if self.span else np.exp(np.minimum(depth / 2, 50)))
+        least = _TOLERANCE_OF_TESTS if self.anchors else _TOLERANCE
+        return least * (1 + depth / 4 if self.span else np.exp(np.minimum(depth / 2, 50)))
 
 
 def _outward(nodes: Array, reach: float) -> Array:

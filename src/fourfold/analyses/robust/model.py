@@ -33,7 +33,9 @@ def log_constant(nu: Array) -> Array:
     steps = np.prod([1 - 1 / np.square(nu + odd) for odd in (1, 3, 5)], axis=0)
     inverse = 1 / (nu + 6)
     square = inverse * inverse
-    series = -1 / 4 + square * (1 / 24 + square * (-1 / 20 + square * (17 / 112 - square * 31 / 36)))
+    series = -1 / 4 + square * (
+        1 / 24 + square * (-1 / 20 + square * (17 / 112 - square * 31 / 36))
+    )
     return np.log(steps) / 2 + inverse * series
 
 
@@ -75,6 +77,8 @@ class SpreadPrior(NamedTuple):
     centre: float
     slope: float
     precision: float
+    marks: Array
+    """Values spread through the prior's mass."""
 
     def guide(self, value: Array) -> Array:
         return (value - self.centre) * (self.slope - self.precision / 2 * (value - self.centre))
@@ -128,8 +132,9 @@ class Model:
 
     def _scale_line(self, target: Target | None, held: Array, nu: Array) -> tuple[Array, Array]:
         """The intercept and slope that take a scale's coordinate to its log."""
-        # Heavier tails fit the same data with a smaller scale.
-        shrinkage = 0.7 / nu
+        # Heavier tails fit the same data with a smaller scale, unless a prior holds it in place.
+        pinned = self.spread_prior and self.spread_prior.target == "scale"
+        shrinkage = (0.0 if pinned else 0.7) / nu
         if target != "d":
             return -shrinkage, np.ones(())
         growth, stiffness = self.growth_at(held, self.gap, np.square(self.widths))

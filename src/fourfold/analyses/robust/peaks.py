@@ -45,6 +45,15 @@ class Peaks(NamedTuple):
         """Without the peaks that add nothing to their density's integral."""
         return self.select(self.log_mass >= self.highest.log_mass[self.owner] - _NEGLIGIBLE)
 
+    def improved(self, log_density: SliceDensity, others: "Peaks") -> "Peaks":
+        """Peaks of a smooth stand-in for a density, with the density's own where they differ.
+
+        The stand-in's are kept, since Newton's method misjudges a peak on a kink or a cliff.
+        """
+        heights = log_density(self.centre[:, :, None], self.owner)[:, 0]
+        own = self._replace(log_mass=np.maximum(heights, -1e300) + log_volume(self.root))
+        return _distinct(Peaks._make(map(np.concatenate, zip(own, others, strict=True))))
+
     def rivals(self) -> tuple[Index, Index]:
         """Every ordered pair of different peaks of one density."""
         same = self.owner[:, None] == self.owner

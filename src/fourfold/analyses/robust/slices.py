@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fourfold.analyses.robust.model import Model, Point, Target
+from fourfold.analyses.robust.model import Model, Point, SpreadPrior, Target
 from fourfold.analyses.robust.peaks import Peaks, climb
 from fourfold.numerics.arrays import Array, Index
 
@@ -75,7 +75,27 @@ class Fit:
         # A finer probe would see only rounding along ν, which large samples may leave vague.
         probe = max(0.03 / math.sqrt(self.model.n), 3e-4)
         with np.errstate(all="ignore"):
-            return climb(partial(self.log_density, target, held, smooth=True), starts, owner, probe)
+            guide = partial(self.log_density, target, held, smooth=True)
+            peaks = climb(guide, starts, owner, probe)
+            if (prior := self.model.spread_prior) is None:
+                return peaks
+            starts = np.vstack([starts, peaks.centre, *self._moved(prior, target, held, peaks)])
+            owner = np.append(owner, np.tile(peaks.owner, 1 + len(prior.marks)))
+            exact = partial(self.log_density, target, held)
+            return peaks.improved(exact, climb(exact, starts, owner, probe))
+
+    def _moved(
+        self, prior: SpreadPrior, target: Target | None, held: Array, peaks: Peaks
+    ) -> list[Array]:
+        """The peaks, moved to each of a prior's marks, since it may have gaps between them."""
+        step = np.array([axis == prior.target for axis in self.model.free_axes(target)], float)
+        points = peaks.centre[:, :, None] + np.outer(step, [0, 1])
+        here, ahead = (
+            self.model.locate(target, held[peaks.owner, None], points)[0].value(prior.target).T
+        )
+        return [
+            peaks.centre + np.outer((mark - here) / (ahead - here), step) for mark in prior.marks
+        ]
 
     def _starts(self, target: Target, held: Array) -> tuple[Array, Index]:
         """Where each slice's peaks would be for normal data, from each of the joint peaks."""
