@@ -57,6 +57,7 @@ def test_follow_ups_have_a_paragraph_and_a_call(trial):
     family = trial.pairwise("treatment", at={"time": "Post"}, rope=(-2, 2))
     assert "For Counseling − Medication (n = 50), the estimate was -3.3" in family.text()
     assert "Holm" in family.text()
+    assert family.title == "Contrasts in anxiety by treatment at Post"
     assert "probability of 0.886, against 0.167 beforehand" in trial.ordering(ORDER).text()
     asked = ".pairwise('treatment', at={'time': 'Post'}, rope=(-2, 2))"
     assert str(family.call) == f"{trial.call}{asked}"

@@ -53,7 +53,7 @@ def anova_paragraph(result: Anova, name: str | None, labels: bool) -> str:
 
 
 def family_paragraph(family: Contrasts, labels: bool) -> str:
-    said: list[str | None] = []
+    said: list[str | None] = [f"{family.title} were as follows."]
     for name, member in family.members.items():
         test = member.test
         assert test

@@ -15,7 +15,7 @@ from fourfold.analyses.anova.answers import Answer
 from fourfold.analyses.anova.contrasts import REFERENCES, Contrast, contrast
 from fourfold.analyses.anova.design import Design
 from fourfold.analyses.anova.fit import Fit
-from fourfold.analyses.anova.weights import Spec, Weights, means_of, read_weights
+from fourfold.analyses.anova.weights import Spec, Weights, find_factor, means_of, read_weights
 from fourfold.errors import InputError
 from fourfold.inference.cells import Estimate, Interval, Test
 from fourfold.inference.options import Options
@@ -34,6 +34,8 @@ class Contrasts(Answer):
 
     members: Mapping[str, Contrast]
     adjust: str
+    scope: str = ""
+    """What the names of pairs leave unsaid."""
     references = REFERENCES
 
     def __getitem__(self, name: str) -> Contrast:
@@ -52,7 +54,7 @@ class Contrasts(Answer):
 
     @property
     def title(self) -> str:
-        return f"Contrasts in {self.fit.trial.outcome}"
+        return f"Contrasts in {self.fit.trial.outcome}{self.scope}"
 
     def rows(self) -> list[Row]:
         return [
@@ -75,6 +77,8 @@ class Contrasts(Answer):
         settings = first.main.settings
         if settings.side:
             said.append(f"The tests are one-sided: {'greater' if settings.side > 0 else 'less'}.")
+        if first.main.null:
+            said.append(f"Each is tested against {first.main.null:g}.")
         if first.evidence and (stated := first.main.hypotheses):
             said.append(f"H0: {stated[0]}. H1: {stated[1]}. P(H0) = {settings.prior_prob_null:g}.")
         said += [
@@ -122,11 +126,19 @@ def pairs(
         chosen = [(name, base) for name in means if name != base]
     _check_size(len(chosen))
     form = "({}) − ({})" if len(factors) > 1 else "{} − {}"
-    where = f" at {read_weights(design, at).label}" if at else ""
+    where = _held(design, at)
     return {
         (name := form.format(first, second)): means[first].minus(means[second], name + where)
         for first, second in chosen
     }
+
+
+def scope_of_pairs(design: Design, factors: Sequence[str], at: Spec | None) -> str:
+    return f" by {' and '.join(find_factor(design, f).name for f in factors)}{_held(design, at)}"
+
+
+def _held(design: Design, at: Spec | None) -> str:
+    return f" at {read_weights(design, at).label}" if at else ""
 
 
 def family(

@@ -1,7 +1,7 @@
 """The result of an ANOVA, and the questions that can be put to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn, Unpack
 
@@ -114,8 +114,10 @@ class Anova(Result):
         Several factors give the pairs of their cells. ``at`` treats the other factors as
         ``contrast`` does.
         """
-        weights = families.pairs(self.fit.design, factors or self._factors(at), at, control)
-        return families.family(self.fit, weights, adjust, error, null, options)
+        design, compared = self.fit.design, factors or self._factors(at)
+        weights = families.pairs(design, compared, at, control)
+        found = families.family(self.fit, weights, adjust, error, null, options)
+        return replace(found, scope=families.scope_of_pairs(design, compared, at))
 
     @question
     def cell_means(self, *factors: str, error: str = "specific") -> CellMeans:
