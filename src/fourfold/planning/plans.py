@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fourfold.analyses import references
+from fourfold.errors import InputError
 from fourfold.inference.options import checked_number
 from fourfold.inference.result import UnknownParameter
 from fourfold.inference.view import Row, View
@@ -24,8 +25,9 @@ from fourfold.planning.workers import Effort, Workers
 if TYPE_CHECKING:
     import pandas as pd
 
-_RUNS_FOR_BIAS = 40_000
-_POINTS_ON_A_CURVE = 16
+_RUNS_FOR_BIAS, _QUICK_RUNS_FOR_BIAS = 200, 40_000
+_POINTS_ON_A_CURVE = 12
+_REFINEMENTS, _STEEPEST_STEP = 3, 0.2
 
 
 def evaluate(
@@ -173,8 +175,9 @@ class Plan(Planned):
     def _biases(self) -> list[tuple[float | None, float | None]]:
         tally = self.tally
         if tally is None:
-            alone = replace(self.job, problem=replace(self.job.problem, goals={}, claims={}))
-            tally = alone(0, _RUNS_FOR_BIAS)
+            alone = replace(self.job, problem=self.job.problem.without_goals())
+            quick = isinstance(alone.problem.design, Summarised)
+            tally = alone(0, _QUICK_RUNS_FOR_BIAS if quick else _RUNS_FOR_BIAS)
         return [_mean_and_error(*moments) for moments in tally.moments.tolist()]
 
     def curve(self, sizes: Iterable[int] | None = None, runs: int | None = None) -> "pd.DataFrame":
@@ -182,38 +185,42 @@ class Plan(Planned):
         import pandas as pd
 
         schedule, design = self.job.schedule, self.job.problem.design
-        first = schedule.looks[-1][0]
-        if sizes is None:
-            quick = isinstance(design, Summarised)
-            low = schedule.looks[0][0] if schedule.rule else max(design.least, first // 8)
-            high = first if schedule.rule else 2 * first + 4
-            count = _POINTS_ON_A_CURVE if self.exact else 8 if quick else 5
-            sizes = {
-                first,
-                *np.rint(np.linspace(low**0.5, high**0.5, count) ** 2).astype(int).tolist(),
-            }
-            if (
-                self.exact
-                and isinstance(design, Summarised)
-                and design.discrete
-                and design.groups == 1
-            ):
-                sizes |= set(range(low, high + 1, high // 200 + 1))
-        usual = min(self.runs or 2500, 2500 if isinstance(design, Summarised) else 200)
-        effort, rows = Effort.read(runs, None, Effort(usual)), []
+        quick = isinstance(design, Summarised)
+        effort = Effort.read(runs, None, Effort(min(self.runs or 2500, 2500 if quick else 200)))
+        if not isinstance(sizes, Iterable | None):
+            raise InputError(f"sizes must be a list of sample sizes; got {sizes!r:.60}.")
+        given = None if sizes is None else [checked_size("sizes", n, design) for n in sizes]
+        plans = {} if given is not None else {schedule.looks[-1][0]: self}
+        wanted = self._usual_sizes() if given is None else given
         with Workers() as workers:
-            for n in sorted({checked_size("sizes", n, design) for n in sizes}):
-                plan = self
-                if n != first:
+            for _ in range(1 + _REFINEMENTS * (given is None and (quick or self.exact))):
+                for n in sorted(set(wanted) - set(plans)):
                     other = replace(self.job, schedule=schedule.up_to(n, design))
-                    plan = evaluate(other, effort, workers, bool(self.exact_goals))
-                if plan.partial and plan is not self:
-                    raise KeyboardInterrupt
-                rows += [
-                    {"n": n, "goal": name, "probability": rate.probability, "error": rate.error}
-                    for name, rate in plan.rates.items()
+                    plans[n] = evaluate(other, effort, workers, bool(self.exact_goals))
+                    if plans[n].partial:
+                        raise KeyboardInterrupt
+                # The probability of a width can rise from 0 to 1 between two of the sizes.
+                wanted = [
+                    (low + high) // 2
+                    for low, high in itertools.pairwise(sorted(plans))
+                    for name, probability in plans[low].probability.items()
+                    if abs(plans[high].probability[name] - probability) > _STEEPEST_STEP
                 ]
-        return pd.DataFrame(rows)
+        return pd.DataFrame(
+            {"n": n, "goal": name, "probability": rate.probability, "error": rate.error}
+            for n in sorted(plans)
+            for name, rate in plans[n].rates.items()
+        )
+
+    def _usual_sizes(self) -> list[int]:
+        schedule, design = self.job.schedule, self.job.problem.design
+        own, quick = schedule.looks[-1][0], isinstance(design, Summarised)
+        low = schedule.looks[0][0] if schedule.rule else max(design.least, own // 8)
+        high = own if schedule.rule else 2 * own + 4
+        if self.exact and isinstance(design, Summarised) and design.discrete and design.groups == 1:
+            return list(range(low, high + 1, high // 200 + 1))
+        count = _POINTS_ON_A_CURVE if self.exact else 10 if quick else 5
+        return [round(root**2) for root in np.linspace(low**0.5, high**0.5, count).tolist()]
 
     def _wording(self) -> Wording:
         return Wording(self)

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from fourfold.inference.result import Result
 from fourfold.planning.criteria import Claim, Goal, PBelow, Threshold
-from fourfold.planning.designs.base import Design, Sizes, Summarised
+from fourfold.planning.designs.base import Design, Observed, Sizes, Summarised
 from fourfold.planning.judges import Judge, Rate, faults
 from fourfold.priors.base import generator
 
@@ -79,14 +79,21 @@ class Problem:
         }
 
     def exact(self, goal: Goal, sizes: Sizes, rough: bool = False) -> Rate | None:
-        if not isinstance(self.design, Summarised):
-            return None
-        rates = []
+        design, rates = self.design, []
         for part in goal.parts:
-            if (rate := self.design.exact(self.judges[part], sizes, rough)) is None:
+            rate = None
+            if isinstance(design, Summarised):
+                rate = design.exact(self.judges[part], sizes, rough)
+            elif isinstance(design, Observed) and (claim := self.claims[part]):
+                rate = design.closed_form(part, claim, self.typical, sizes)
+            if rate is None:
                 return None
             rates.append(rate)
         return Rate(*map(sum, zip(*rates, strict=True)))
+
+    def without_goals(self) -> "Problem":
+        """The same studies with the same focus, and nothing to judge."""
+        return replace(self, design=replace(self.design, focus=self.focus), goals={}, claims={})
 
     def limit(self, goal: Goal) -> float:
         """Roughly the goal's probability as n grows without end. NaN if that is not known.

@@ -52,6 +52,10 @@ class Truth:
             for name, belief in self.beliefs.items()
         )
 
+    @property
+    def is_certain(self) -> bool:
+        return not self.pilot and all(isinstance(value, float) for value in self.beliefs.values())
+
     def only(self, name: str) -> "Truth":
         """The truth about a study's one parameter, as a value or a distribution."""
         self.one_of(name)

@@ -1,5 +1,6 @@
 """A plan in words: its heading, its remarks, and a paragraph for a preregistration."""
 
+import re
 from typing import TYPE_CHECKING
 
 from fourfold import __version__
@@ -20,6 +21,18 @@ if TYPE_CHECKING:
 
 _WORTH_SHOWING = 5e-5
 _SIDES = ("two-sided", "one-sided (greater)", "one-sided (less)")
+_FUTURE = {
+    "was": "will be",
+    "were": "will be",
+    "had": "will have",
+    "used": "will use",
+    "gave": "gives",
+}
+
+
+def _in_the_future(method: str) -> str:
+    """An analysis describes itself as done."""
+    return re.sub(rf"(?<!was )(?<!were )\b({'|'.join(_FUTURE)})\b", lambda w: _FUTURE[w[0]], method)
 
 
 class Wording:
@@ -90,7 +103,7 @@ class Wording:
         else:
             said = [f"We will collect n = {size}."]
         said.append(f"The analysis will be: {self._analysis()}.")
-        said += [self.typical.method] if isinstance(self.typical, Result) else []
+        said += [_in_the_future(self.typical.method)] if isinstance(self.typical, Result) else []
         said += self._assumptions()
         said += [
             f"For planning we took the truth to be {self.design.truth.label or 'as simulated'}."
@@ -99,14 +112,14 @@ class Wording:
         for name, goal in self.problem.goals.items():
             rate, probability = self.plan.rates[name], self._probability(name)
             parts = [
-                f"{words} {self._fault(share)}"
+                f"{self._fault(share)} {words}"
                 for words, share in (
                     ("with the wrong sign", rate.wrong_sign),
-                    ("misleadingly", rate.misleading),
+                    ("with a false conclusion", rate.misleading),
                 )
                 if share > _WORTH_SHOWING
             ]
-            detail = f" ({', '.join(parts)})" if parts else ""
+            detail = f", which includes {' and '.join(parts)}" if parts else ""
             said.append(f"The probability of reaching {goal.label} is {probability}{detail}.")
         if self.found:
             said.append(f"This is the smallest n at which it is at least {self.found.target:g}.")
@@ -155,16 +168,18 @@ class Wording:
                 continue
             parameter = self.typical[claim.name]
             settings, level = parameter.settings, self.numbers.level(parameter.settings.level)
+            null = spell_number(parameter.null or 0.0)
             if isinstance(part, PBelow):
-                sides = f" and is {_SIDES[settings.side]}" * (parameter.null is not None)
-                said.append(f"p is for {claim.name}{sides}.")
+                sides = f" = {null}, {_SIDES[settings.side]}" * (parameter.null is not None)
+                said.append(f"p tests {claim.name}{sides}.")
                 said += [f"p allows for {settings.stopping.label}."] if settings.stopping else []
                 said += [f"p allows for {settings.other_tests} other tests."] * bool(
                     settings.other_tests
                 )
             elif isinstance(part, BayesFactor | NullImprobable):
                 if stated := parameter.hypotheses:
-                    said.append(f"H0: {stated[0]}. H1: {stated[1]}.")
+                    meaning = f" ({claim.name} = {null})" * (parameter.tested is not parameter)
+                    said.append(f"H0: {stated[0]}{meaning}. H1: {stated[1]}.")
                 if isinstance(part, NullImprobable):
                     said.append(f"P(H0) = {settings.prior_prob_null:g} beforehand.")
             elif isinstance(part, Width) and part.interval == "CI":
@@ -222,8 +237,10 @@ class Wording:
         if plan.exact or plan.bias is None or plan.bias_error is None:
             return []
         error = self.numbers.number(plan.bias_error, 100 * plan.bias_error)
+        focus = self.typical[self.problem.focus]
+        kind = "estimate" if focus.pivot or focus.estimate else "posterior mode"
         return [
-            f"Over all studies, the final estimate of {self.problem.focus} has a bias of "
+            f"Over all studies, the final {kind} of {focus.name} has a bias of "
             f"{self._signed(plan.bias)} ± {error}."
         ]
 

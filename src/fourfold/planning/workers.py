@@ -25,6 +25,7 @@ from fourfold.planning.simulation import Job, Tally
 MOST_RUNS = 10**9
 
 _SECONDS_TO_START_A_POOL = 2.0
+_SECONDS_TO_JUDGE_BY = 0.2
 _SECONDS_BEFORE_A_BAR = 0.5
 _MOST_IN_FLIGHT = 512
 _LEAST_RUNS_FOR_PRECISION = 100
@@ -105,7 +106,7 @@ class Workers(contextlib.ExitStack):
             seconds += time.perf_counter() - start if sent else 0
             sent += size
             ahead = seconds / max(sent - size, 1) * (needed() - sent)
-            if seconds > 0.2 and ahead > 2 * _SECONDS_TO_START_A_POOL:
+            if seconds > _SECONDS_TO_JUDGE_BY and ahead > 2 * _SECONDS_TO_START_A_POOL:
                 self._start_pool(job)
         packed, pending = _packed(job), deque[Future[Tally]]()
         try:

@@ -23,6 +23,7 @@ from fourfold.present import numbers
 
 _SIZE = (5.2, 3.6)
 _MOST_STUDIES = 200
+_LONGEST_TRUTH = 80
 
 
 def power_curve(
@@ -44,7 +45,8 @@ def power_curve(
     _size_axis(
         ax, plan, "largest n" if schedule.rule else "expected n" if schedule.expected else "n"
     )
-    ax.set_title(f"Truth: {plan.job.problem.design.truth.label or 'as simulated'}")
+    truth = plan.job.problem.design.truth.label
+    ax.set_title(f"Truth: {truth}" if 0 < len(truth) <= _LONGEST_TRUTH else planned.title)
     labels.legend(ax)
 
 

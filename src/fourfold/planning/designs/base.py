@@ -103,6 +103,10 @@ class Observed(Design):
     def analyse(self, data: Any, sizes: Sizes) -> Any:
         """The analysis of the first observations."""
 
+    def closed_form(self, goal: Goal, claim: Claim, typical: Result, sizes: Sizes) -> "Rate | None":
+        """The probability of a goal that happens to rest on a few statistics."""
+        return None
+
     def simulate(self, sizes: Index, rng: np.random.Generator) -> Studies:
         seeds = rng.integers(2**63, size=len(sizes))
         truths = self.truths(len(sizes), rng)

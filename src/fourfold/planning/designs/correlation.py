@@ -4,19 +4,17 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 import fourfold
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array, Index
-from fourfold.planning import regions
+from fourfold.planning import classical, regions
 from fourfold.planning.criteria import Claim
 from fourfold.planning.designs.base import Design, Request, Sizes, Summarised, increments
 from fourfold.planning.judges import Judge, Rate
 from fourfold.planning.regions import Effects, Line
 from fourfold.planning.truths import META_ANALYSES, Values, read_truth
 
-_SCORES, _WEIGHTS = special.roots_hermitenorm(32)
 _LARGEST_Z = 12.0
 
 
@@ -67,13 +65,10 @@ class Correlation(Summarised):
             return None
         n, effects = sizes[0], Effects(self.truth.beliefs["rho"], lambda rho: {"rho": rho})
         root, spread = math.sqrt(n), 1 / math.sqrt(n - 2.7)
-        lengths = np.sqrt(special.chdtri(n - 1, special.ndtr(_SCORES).clip(1e-15, 1 - 1e-15)))
 
         def cdf(statistic: float, rho: Array) -> Array:
-            """Given the length of x, the t of the regression on it is a noncentral t."""
             t = math.sinh(statistic / root) * math.sqrt(n - 2)
-            given = regions.t_cdf(t, n - 2, np.outer(_slope(rho), lengths))
-            return np.asarray(given @ _WEIGHTS / _WEIGHTS.sum())
+            return classical.slope_cdf(t, n - 2, _slope(rho))
 
         scattered = np.arctanh(effects.scattered().clip(-1 + 1e-9, 1 - 1e-9))
         line = Line(

@@ -68,9 +68,9 @@ def _equal_size(earlier: MetaResult, study: Design) -> float:
     """Roughly the n at which the new study is as precise as all the others together."""
     truths = study.truths(100, generator(None))
     if "proportion2" in truths:
-        variance = 2 / np.median(truths["proportion2"] * (1 - truths["proportion2"]))
+        variance = 2 / float(np.median(truths["proportion2"] * (1 - truths["proportion2"])))
     else:
-        variance = 2 * np.median(truths["sd"]) ** 2 if "sd" in truths else 1.0
+        variance = 2 * float(np.median(truths["sd"])) ** 2 if "sd" in truths else 1.0
     posterior = earlier["mu"].posterior
     assert posterior is not None
     return float(4 * variance / np.ptp(posterior.ppf([0.16, 0.84])) ** 2)

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from fourfold.analyses.columns import listed
 from fourfold.analyses.formula import parse_formula
@@ -16,8 +17,11 @@ from fourfold.inference.options import checked_number
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import POSITIVE, REAL_LINE
+from fourfold.planning import classical, regions
+from fourfold.planning.criteria import Claim, Goal, PBelow, Width
 from fourfold.planning.designs.base import Design, Observed, Request, Sizes, names_in
-from fourfold.planning.truths import Truth, as_mapping, read_truth
+from fourfold.planning.judges import Rate
+from fourfold.planning.truths import Truth, as_mapping, quadrature, read_truth
 
 Rows = tuple[Mapping[str, Any], Mapping[str, Array]]
 """The predictors as the analysis gets them, and the column that each coefficient multiplies."""
@@ -54,6 +58,7 @@ def regression_design(request: Request) -> Design:
         count
     )
     said += ["Each factor has two levels, assigned at random."] * bool(binary)
+    own_variance = 1 - (count - 1) * correlation**2 / (1 + max(count - 2, 0) * correlation)
     return Regression(
         analysis=request.analysis,
         options=options,
@@ -63,6 +68,9 @@ def regression_design(request: Request) -> Design:
         remarks=tuple(said),
         formula=formula,
         rows=partial(_normal_rows, names, binary, coefficients, correlation),
+        own_variances=dict.fromkeys(names, own_variance)
+        if count == len(names) == len(coefficients)
+        else {},
     )
 
 
@@ -130,6 +138,28 @@ def _resampled_rows(whole: Rows, count: int, n: int, rng: np.random.Generator) -
 class Regression(Observed):
     formula: str
     rows: Callable[[int, np.random.Generator], Rows]
+    own_variances: Mapping[str, float] = field(default_factory=dict)
+    """If every column is normal, each one's variance given the others."""
+
+    def closed_form(self, goal: Goal, claim: Claim, typical: Result, sizes: Sizes) -> Rate | None:
+        sigma, settings = self.truth.beliefs.get("sigma"), typical[claim.name].settings
+        known = claim.name in self.own_variances and classical.is_plain(settings)
+        if not (known and isinstance(sigma, float)):
+            return None
+        df = sizes[0] - len(self.own_variances) - 1
+        unit = sigma / math.sqrt(self.own_variances[claim.name])
+        if isinstance(goal, Width) and goal.interval == "CI":
+            # The squared standard error is a ratio of two χ²s.
+            largest = goal.width / (2 * unit * classical.critical_t(1 - settings.level, df, 0))
+            probability = float(special.fdtr(df, df + 1, (df + 1) * min(largest, 1e100) ** 2))
+            return Rate(probability, math.nan, math.nan, regions.ERROR)
+        if not isinstance(goal, PBelow):
+            return None
+        critical = classical.critical_t(goal.bound, df, settings.side)
+        marks = regions.t_landmarks(critical, df) * unit / math.sqrt(df + 1)
+        slopes, weights = quadrature(self.truth.beliefs[claim.name], np.r_[marks, 0, -marks])
+        cdf = partial(classical.slope_cdf, df=df, slopes=slopes / unit)
+        return classical.t_test(claim, settings.side, critical, cdf, {claim.name: slopes}, weights)
 
     def generate(self, truth: Mapping[str, Any], sizes: Sizes, rng: np.random.Generator) -> Any:
         for_rows, for_noise = rng.spawn(2)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,8 @@ from fourfold.errors import InputError
 from fourfold.inference.options import checked_number
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array, Index
-from fourfold.planning.criteria import Claim
+from fourfold.planning import classical, regions
+from fourfold.planning.criteria import Claim, Goal, PBelow
 from fourfold.planning.designs.base import Design, Observed, Request, Sizes, Summarised, increments
 from fourfold.planning.designs.layout import Layout, read_layout
 from fourfold.planning.designs.means import NormalMeans, depends_on_units, running_moments
@@ -184,6 +185,32 @@ class Measurements(Trial, Observed):
         fitted: Any = self.public(self.layout.formula, self.layout.table(values, covariates, sizes))
         return fitted if self.spec is None else fitted.contrast(self.spec, **self.follow_up)
 
+    def closed_form(self, goal: Goal, claim: Claim, typical: Result, sizes: Sizes) -> Rate | None:
+        """A term's F test in the full model, unless its df are corrected for non-sphericity."""
+        design = self.sample.fit.design
+        if self.weights or self.dropout or self.layout.covariates or not self.truth.is_certain:
+            return None
+        term = design.terms[typical.names.index(claim.name)]
+        stratum = term & design.within
+        scoring = self._ordered(design.projection(stratum), within=True)
+        plain = isinstance(goal, PBelow) and classical.is_plain(typical[claim.name].settings)
+        if not plain or scoring.shape[1] > 1 or len(design.terms) < design.every:
+            return None
+        assert isinstance(goal, PBelow)
+        truths, df = self.truths(1, generator(None)), sum(sizes) - self.groups
+        means = np.reshape([truths[name] for name in self.layout.means], (self.groups, -1))
+        columns = design.groups.matrix[:, design.groups.terms == term - stratum]
+        rows = self._ordered(columns, within=False).T
+        effects = (rows @ means @ scoring)[:, 0] * (truths[claim.name] != 0)
+        variance = self.variances(truths)[design.strata.index(stratum), 0]
+        noncentrality = effects @ np.linalg.solve(variance * rows / sizes @ rows.T, effects)
+        if claim.centre is None:
+            return classical.f_test(goal.bound, len(rows), df, float(noncentrality))
+        shift = np.sign(truths[claim.name]) * math.sqrt(noncentrality)
+        critical = classical.critical_t(goal.bound, df, 0)
+        cdf = partial(regions.t_cdf, df=df, noncentrality=shift)
+        return classical.t_test(claim, 0, critical, cdf, truths, np.ones(1))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scores(Trial, Summarised):
@@ -248,10 +275,9 @@ class Scores(Trial, Summarised):
 
     def exact(self, judge: Judge, sizes: Sizes, rough: bool) -> Rate | None:
         """Without dropout, one group's scores or the difference of two is a study of means."""
-        groups, beliefs = self.scoring[0], self.truth.beliefs.values()
+        groups = self.scoring[0]
         simple = sorted(groups[groups != 0].tolist()) in ([1], [-1], [-1, 1])
-        certain = not self.truth.pilot and all(isinstance(belief, float) for belief in beliefs)
-        if self.dropout or not (simple and certain):
+        if self.dropout or not (simple and self.truth.is_certain):
             return None
         truths, involved = self.truths(1, generator(None)), np.flatnonzero(groups)
         values = {contrasts.NAME: truths[contrasts.NAME], "sd": self.score_sd(truths)}

@@ -114,8 +114,7 @@ class TwoProportions(Summarised):
         return [4.0, 1.0]
 
     def exact(self, judge: Judge, sizes: Sizes, rough: bool) -> Rate | None:
-        beliefs = self.truth.beliefs.values()
-        if self.truth.pilot or not all(isinstance(belief, float) for belief in beliefs):
+        if not self.truth.is_certain:
             return None
         truths = self.truths(1, np.random.default_rng(0))
         rates = [float(truths[name][0]) for name in ("proportion1", "proportion2")]
