@@ -46,7 +46,7 @@ def _beta(a: float, b: float, low: float, high: float) -> Awkward:
     span = high - low
 
     def log(x: Any) -> Any:
-        return (a - 1) * mp.log((x - low) / span) + (b - 1) * mp.log((low + span - x) / span)
+        return mp.log(((x - low) / span) ** (a - 1) * ((low + span - x) / span) ** (b - 1))
 
     bump = Bump(lambda x: log(x) - mp.log(span), low + span / 2, span / 4, (low, low + span))
     return Awkward(call("stats.beta", a, b, low, span), [bump])

@@ -28,12 +28,27 @@ from validation.extremes.reading import Fault, compare, read
 _RESULTS = means.MAKERS | counts.MAKERS | linear.MAKERS | meta.MAKERS
 MAKERS = _RESULTS | follow_ups.MAKERS | planning.MAKERS | pictures.makers_for(_RESULTS)
 
-COUNTS = dict.fromkeys(MAKERS, 400)
+_BY_COST = {
+    1200: "batch compare default_t",
+    500: "proportion effect from_t rate two_rates",
+    300: "mean two_means two_means_equal from_r correlation built_priors from_draws",
+    200: "paired_means correlation_matrix regression from_f contingency anova_contrasts",
+    100: "anova meta intentions power power_of_models two_proportions",
+    50: "mean_robust paired_means_robust two_means_robust meta_means sample_size",
+    30: "meta_binary meta_follow_ups plot",
+    10: "report",
+}
+_COUNTS = {name: count for count, names in _BY_COST.items() for name in names.split()}
+COUNTS = {name: _COUNTS[name] for name in MAKERS}
 """Inputs in a full run: fewer where each takes long."""
 
 CPU_LIMIT = 10
 _THOROUGH_EVERY = 5
 _INTERNALS = re.compile(r"np\.(float|int|str)|<class | object at 0x|Traceback")
+
+
+class OutOfTime(BaseException):
+    """Not an ``Exception``, so that no handler in the library can take it for its own."""
 
 
 class Outcome(NamedTuple):
@@ -74,7 +89,7 @@ def attempt(case: Case, thorough: bool, exact: bool, valid: bool = True) -> Outc
             errors = [compare(result[name], model) for name, model in case.exact.items()]
     except Fault as error:
         fault = error.args
-    except Exception as error:
+    except (Exception, OutOfTime) as error:
         if not isinstance(error, InputError) or (valid and isinstance(error, AccuracyError)):
             fault = _located(error)
         elif _INTERNALS.search(str(error)):
@@ -89,15 +104,15 @@ def attempt(case: Case, thorough: bool, exact: bool, valid: bool = True) -> Outc
 
 
 def _time_up(*_: object) -> None:
-    raise TimeoutError("out of CPU time")
+    raise OutOfTime("out of CPU time")
 
 
-def _located(error: Exception) -> tuple[str, str]:
+def _located(error: BaseException) -> tuple[str, str]:
     """The kind of error with the innermost line of ours, and the calls that led there."""
     frames = traceback.extract_tb(error.__traceback__)
     ours = [frame for frame in frames if "fourfold" in Path(frame.filename).parts] or frames
     path = " > ".join(dict.fromkeys(frame.name for frame in ours))
     kind = type(error).__name__
-    if not isinstance(error, TimeoutError):
+    if not isinstance(error, OutOfTime):
         kind += f" at {Path(ours[-1].filename).name}:{ours[-1].lineno}"
     return f"{kind} from {ours[0].name}", f"{str(error)[:90]} ({path})"
