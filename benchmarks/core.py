@@ -2,7 +2,7 @@
 
 The reference for a Bayes factor is Rouder's integral over g, by `scipy.integrate.quad`.
 `pingouin.ttest` gives no posterior, and its Bayes factor assumes equal variances, so only p is
-compared there.
+compared there. The sensitivity curve is timed against ten runs of the analysis that it varies.
 """
 
 import math
@@ -16,6 +16,7 @@ from benchmarks.harness import Job, csv, python_peer, r_peer
 
 SCALE = math.sqrt(0.5)
 LOOPED = 500
+INFORMED = stats.t(3, 0.35, 0.1)
 
 
 def rouder(t, n1, n2):
@@ -43,9 +44,9 @@ def reported_t(size, rng):
     return float(rng.uniform(1.5, 3.5)), size, size + 3
 
 
-def from_t(study):
+def from_t(study, **options):
     t, n1, n2 = study
-    return ff.from_t(t, n1=n1, n2=n2)
+    return ff.from_t(t, n1=n1, n2=n2, **options)
 
 
 def pingouin_bayes_factor(study):
@@ -86,6 +87,65 @@ def pingouin_loop(table):
     return {"log_bf10": [pingouin_bayes_factor(row)["log_bf10"] for row in leading(table)]}
 
 
+def counts(size, rng):
+    return int(rng.binomial(size, 0.5 + size**-0.5)), size
+
+
+def pingouin_proportion(study):
+    import pingouin
+
+    test = stats.binomtest(*study)
+    log_bf10 = math.log(pingouin.bayesfactor_binom(*study))
+    return {"p": test.pvalue, "ci": tuple(test.proportion_ci()), "log_bf10": log_bf10}
+
+
+def informed_by_quadrature(study):
+    t, n1, n2 = study
+    df, root = n1 + n2 - 2, math.sqrt(n1 * n2 / (n1 + n2))
+
+    def joint(d):
+        return stats.nct.pdf(t, df, d * root) * INFORMED.pdf(d)
+
+    marginal = integrate.quad(joint, (t - 7) / root, (t + 7) / root)[0]
+    return {"log_bf10": math.log(marginal / stats.t.pdf(t, df))}
+
+
+def t_for_r(study):
+    return dict(zip(("t", "n1", "n2"), study, strict=True))
+
+
+def regions(study):
+    found = from_t(study).compare({"inside": (-0.1, 0.1), "outside": ff.outside(-0.1, 0.1)})
+    return {"log_bf": found.log_evidence["inside"] - found.log_evidence["outside"]}
+
+
+def ten_analyses(groups):
+    for _ in range(10):
+        four_cells(ff.two_means(*groups))
+
+
+def sensitivity_curve(groups):
+    return {"curve": ff.two_means(*groups).sensitivity().curve.log_bf10}
+
+
+def sequence(pairs):
+    return {"last": ff.paired_means(*pairs).sequence().rows()[-1]["log_bf10"]}
+
+
+def pingouin_sequence(pairs):
+    import pingouin
+
+    for count in range(2, len(pairs[0]) + 1):
+        last = pingouin.ttest(pairs[0][:count], pairs[1][:count], paired=True, r=SCALE)
+    return {"last": math.log(float(last["BF10"].iloc[0]))}
+
+
+def interim_looks(study):
+    t, n, _ = study
+    result = ff.from_t(t, n, stopping=ff.stop.looks([n // 3, 2 * n // 3, n], boundary="pocock"))
+    return {"p": result.test.p, "low": result.estimate.ci.low}
+
+
 BATCH = {
     "unit": "rows",
     "make": many_t,
@@ -113,7 +173,7 @@ JOBS = [
                 "BayesFactor",
                 ["BayesFactor"],
                 "list(log_bf10 = ttest.tstat(input$t, input$n1, input$n2)$bf)",
-                lambda study: dict(zip(("t", "n1", "n2"), study, strict=True)),
+                t_for_r,
             ),
         ],
     ),
@@ -150,10 +210,78 @@ JOBS = [
         peers=[python_peer("pingouin", ["pingouin"], lambda x: pingouin_ttest(x, correction=True))],
     ),
     Job(
+        "One proportion, four cells",
+        size=50,
+        unit="trials",
+        goal=2,
+        make=counts,
+        library=lambda study: four_cells(ff.proportion(*study)),
+        command=lambda study: ["proportion", *study],
+        peers=[python_peer("pingouin and SciPy", ["pingouin"], pingouin_proportion)],
+    ),
+    Job(
+        "Bayes factor with an informed prior",
+        size=30,
+        unit="per group",
+        goal=2,
+        make=reported_t,
+        library=lambda study: {"log_bf10": from_t(study, prior=INFORMED).evidence.log_bf10},
+        # SciPy's noncentral t overflows at the larger size.
+        peers=[python_peer("SciPy", ["scipy.stats"], informed_by_quadrature, usual_only=True)],
+    ),
+    Job(
+        "Interval hypotheses",
+        size=30,
+        unit="per group",
+        goal=2,
+        make=reported_t,
+        library=regions,
+        peers=[
+            r_peer(
+                "BayesFactor",
+                ["BayesFactor"],
+                "bf <- function(outside) ttest.tstat(input$t, input$n1, input$n2, c(-0.1, 0.1), "
+                "complement = outside)$bf; list(log_bf = bf(FALSE) - bf(TRUE))",
+                t_for_r,
+            )
+        ],
+    ),
+    Job(
+        "Sensitivity curve of 100 points",
+        size=50,
+        unit="per group",
+        goal=1,
+        make=two_groups,
+        library=sensitivity_curve,
+        peers=[python_peer("ten analyses", ["fourfold"], ten_analyses)],
+    ),
+    Job(
+        "Evidence after each observation",
+        size=30,
+        unit="pairs",
+        goal=2,
+        make=two_groups,
+        library=sequence,
+        peers=[python_peer("pingouin", ["pingouin"], pingouin_sequence)],
+    ),
+    Job(
+        "Posterior predictive check",
+        size=50,
+        unit="per group",
+        make=two_groups,
+        library=lambda groups: {"rows": ff.two_means(*groups).check().rows()},
+    ),
+    Job("p and CI after interim looks", 60, "values", reported_t, interim_looks),
+    Job(
         "Batch of Bayes factors",
         size=10_000,
         command=lambda table: ["batch", csv(table)],
         **BATCH,
     ),
-    Job("Large batch of Bayes factors", size=1_000_000, memory_goal=lambda table: 1e9, **BATCH),
+    Job(
+        "Large batch of Bayes factors",
+        size=1_000_000,
+        memory_goal=lambda table: 1e9 - table.memory_usage().sum(),
+        **BATCH,
+    ),
 ]
