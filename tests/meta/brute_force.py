@@ -1,6 +1,6 @@
 """Writes brute_force.json: the binomial models on plain dense grids, sharing no code with ours.
 
-Run it as `python tests/meta/brute_force.py [CASE ...]`. It takes about a minute.
+Run it as `python tests/meta/brute_force.py [CASE ...]`. It takes about 20 seconds.
 """
 
 import json
@@ -57,6 +57,8 @@ CASES = {
         [(-0.7, 1.5, 45), (0, 2, 8), (-0.2, 1, 14), (-2.5, 1.5, 7)],
     ),
 }  # fmt: skip
+# In these the grid of μ also resolves the narrower likelihood at τ = 0.
+WIDE_WITHOUT_TAU = ("two studies", "rare events", "no treated events", "no events at all")
 
 
 def axis(centre, unit, reach, count):
@@ -94,7 +96,7 @@ def solve(name, tables, repeats, grids):
         excess = np.exp(spread)[:, None]
         prior = stats.logistic.pdf(place) * stats.gamma.pdf(excess, 2, scale=0.5) * excess
     prior = (prior[..., 0] * d_place[:, None] * d_spread).ravel()
-    with_null, total, parts = np.append(mu, 0), 0, []
+    with_null, total, without_tau, parts = np.append(mu, 0), 0, 0, []
     for zt, nt, zc, nc in tables:
         cells = np.array([zt, nt - zt, zc, nc - zc]) + 0.5
         treated, control = np.log(cells[::2] / cells[1::2])
@@ -119,12 +121,16 @@ def solve(name, tables, repeats, grids):
         kernel /= kernel.sum(axis=0)
         marginal = by_rho @ kernel
         total = total + repeats * np.log(marginal)
+        smooth = interpolate.CubicSpline(rho, np.log(by_rho), axis=1)
+        without_tau = without_tau + repeats * smooth(mu)
         parts = parts or [rho, by_rho, kernel, marginal]
     mass = (np.exp(total - total.max()) * prior[:, None]).reshape(len(prior), len(with_null), -1)
     mass *= tau_prior.pdf(tau) * tau * d_tau
     at_null = mass[:, -1].sum()
     mass *= np.append(mu_prior.pdf(mu) * d_mu, 0)[:, None]
     log_bf10 = np.log(mass.sum() / at_null)
+    log_fixed = special.logsumexp(without_tau, b=np.outer(prior, mu_prior.pdf(mu) * d_mu))
+    log_bf_tau = np.log(mass.sum()) + total.max() - log_fixed
     mass /= mass.sum()
     rho, by_rho, kernel, marginal = parts
     first_study = ((by_rho.T @ (mass.reshape(marginal.shape) / marginal)) * kernel).sum(axis=1)
@@ -138,6 +144,7 @@ def solve(name, tables, repeats, grids):
         "counts": np.transpose(tables).tolist(),
         "repeats": repeats,
         "log_bf10": None if vague else log_bf10,
+        "log_bf_tau": log_bf_tau if name in WIDE_WITHOUT_TAU else None,
         "quantiles": {
             "mu": quantiles(mu, mass.sum(axis=(0, 1, 3))),
             "tau": quantiles(tau, mass.sum(axis=(0, 1, 2))),

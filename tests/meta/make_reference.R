@@ -1,4 +1,5 @@
-# Writes jags.json and metafor.json: Rscript tests/meta/make_reference.R [jags|metafor]
+# Writes NAME.json: Rscript tests/meta/make_reference.R [jags|metafor|conditional]
+# The data are published trials, as collected in the R package metadat.
 suppressMessages({library(metafor); library(metadat); library(rjags); library(jsonlite)})
 store <- function(answers, name) {
   writeLines(paste0("{\n", paste0('"', names(answers), '": ', sapply(answers, toJSON,
@@ -46,6 +47,8 @@ if ("jags" %in% commandArgs()) {
     egger2001 = with(dat.egger2001, arms(ai, n1i, ci, n2i)),
     hine1989 = with(dat.hine1989, arms(ai, n1i, ci, n2i)),
     graves2010 = with(dat.graves2010, arms(ai, n1i, ci, n2i)),
+    hahn2001 = with(dat.hahn2001, arms(ai, n1i, ci, n2i)),
+    laopaiboon2015 = with(dat.laopaiboon2015, arms(ai, n1i, ci, n2i)),
     cannon2006_two = with(dat.cannon2006[1:2, ], arms(ep1t, nt, ep1c, nc)),
     no_treated_events = arms(c(0, 0, 0, 0), c(40, 10, 120, 75), c(3, 0, 9, 2), c(40, 12, 118, 70)))
   answers <- list()
@@ -65,6 +68,16 @@ reml <- function(data, mods = ~1, moderators = NULL) {
   else answer$moderators <- as.list(data[moderators])
   answer
 }
+
+conditional <- function(data) {
+  fit <- with(data, rma.glmm(ai = zt, n1i = nt, ci = zc, n2i = nc, measure = "OR", model = "CM.EL"))
+  list(data = as.list(data), value = c(fit$beta), tau = sqrt(fit$tau2))
+}
+
+if ("conditional" %in% commandArgs()) store(list(
+  hahn2001 = conditional(with(dat.hahn2001, arms(ai, n1i, ci, n2i))),
+  lee2004 = conditional(with(dat.lee2004, arms(ai, n1i, ci, n2i))),
+  nielweise2007 = conditional(with(dat.nielweise2007, arms(ai, n1i, ci, n2i)))), "conditional.json")
 
 if ("metafor" %in% commandArgs()) {
   bcg <- escalc("RR", tpos, tneg, cpos, cneg, data = dat.bcg)

@@ -6,6 +6,10 @@ from scipy import special, stats
 CAUCHY, INVERSE_GAMMA = stats.cauchy(0, 0.5**0.5), stats.invgamma(1, scale=0.15)
 
 
+def log_sum(logs, weights):
+    return special.logsumexp(logs[weights > 0] + np.log(weights[weights > 0]))
+
+
 class Grid:
     """`likelihood(mu, tau)` may replace the plain log likelihood."""
 
@@ -24,7 +28,7 @@ class Grid:
         self.likelihood = likelihood or self.plain
         logs = self.likelihood(self.mu, self.tau)
         weights = np.outer(self.mu_weights, self.tau_weights)
-        self.log_total = special.logsumexp(logs, b=weights)
+        self.log_total = log_sum(logs, weights)
         self.mass = weights * np.exp(np.minimum(logs - self.log_total, 700))
 
     def plain(self, mu, tau):
@@ -35,10 +39,10 @@ class Grid:
         return -(squares + np.log(variances).sum(axis=0)) / 2
 
     def log_without_effect(self, null=0.0):
-        return special.logsumexp(self.likelihood(null, self.tau).ravel(), b=self.tau_weights)
+        return log_sum(self.likelihood(null, self.tau).ravel(), self.tau_weights)
 
     def log_fixed(self):
-        return special.logsumexp(self.likelihood(self.mu, 0.0).ravel(), b=self.mu_weights)
+        return log_sum(self.likelihood(self.mu, 0.0).ravel(), self.mu_weights)
 
     def mean(self, values):
         return float((self.mass * values).sum())

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ from cyclopts import Group, Parameter
 
 import fourfold as ff
 from fourfold.cli.analysis import ANALYSIS, Analysis
-from fourfold.cli.arguments import Count, Words
+from fourfold.cli.arguments import Words
 from fourfold.cli.output import OUTPUT, Output
 from fourfold.cli.reading import READING, Reading
 from fourfold.errors import InputError
@@ -40,13 +40,10 @@ class Further:
     "The side on which significant results were favoured. That of the average unless given."
 
     cumulative: bool = False
-    "Repeat the analysis after each study."
+    "Repeat the analysis after each study, or each --every studies."
 
     by: str | None = None
     "The column, such as the year, that orders --cumulative."
-
-    cumulative_every: Count = 1
-    "How many studies --cumulative adds at a time."
 
     leave_one_out: bool = False
     "Repeat the analysis without each study in turn."
@@ -86,7 +83,10 @@ class Further:
             views["publication_bias"] = result.publication_bias(self.direction)
         if self.cumulative:
             order = data[self.by] if self.by else None
-            views["cumulative"] = result.cumulative(order, self.cumulative_every)
+            views["cumulative"] = result.cumulative(
+                order, 1 if output.every is None else output.every
+            )
+            output = output if output.sequence else replace(output, every=None)
         if self.leave_one_out:
             views["leave_one_out"] = result.leave_one_out()
         if self.prior_grid:
@@ -105,7 +105,7 @@ def meta(
     *,
     measure: str | None = None,
     n: str | None = None,
-    variances: bool = False,
+    sampling_variances: bool = False,
     log: bool = False,
     moderators: Words = (),
     factors: Words = (),
@@ -126,13 +126,13 @@ def meta(
         ses: The column of their standard errors.
         measure: smd, md, log_odds_ratio, log_risk_ratio, fisher_z or correlation.
         n: The column of sample sizes. Correlations take it in place of standard errors.
-        variances: The second column holds sampling variances, not standard errors.
+        sampling_variances: The second column holds sampling variances, not standard errors.
         log: The estimates are ratios, to be pooled as logs. The second column is for the logs.
         moderators: Columns that may explain differences between the studies.
         factors: Moderators that are categories, even if they are coded as numbers.
     """
     data = further.read(reading, file, [*filter(None, [effects, ses, n])], moderators, factors)
-    if variances and ses:
+    if sampling_variances and ses:
         data[ses] = np.sqrt(_positive(data, ses, further.labels, "a variance"))
     if log:
         data[effects] = np.log(_positive(data, effects, further.labels, "a ratio"))

@@ -107,7 +107,7 @@ class Analysis(ABC):
 
     @abstractmethod
     def description(self) -> dict[str, Any]:
-        """The result's title, details, notes, method and references."""
+        """The result's title, details, notes and method."""
 
     @abstractmethod
     def frequentist_reason(self) -> str:

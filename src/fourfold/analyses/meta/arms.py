@@ -166,7 +166,7 @@ class StudyIntegrals:
     def log_likelihood(self) -> Array:
         """The log likelihood of all the studies together: location × spread × μ."""
         total = sum(
-            np.log(batch.marginals).sum(axis=0)
+            np.log(batch.marginals, out=batch.marginals).sum(axis=0)
             + batch.row_scale.sum(axis=0)
             + batch.column_scale.sum(axis=0)
             for batch in self._batches()
@@ -212,10 +212,11 @@ class StudyIntegrals:
         # The widest population moves into the likelihood, which then peaks where the product does.
         widest = self.coefficients[len(self.coefficients) // 2, -1]
         log_tilt = widest @ features + log_steps
-        log_weights = (self.coefficients.reshape(-1, 4) - widest) @ features
-        row_scale = log_weights.max(axis=2, keepdims=True)
-        log_weights -= row_scale
-        weights = _exp(log_weights)
+        # Populations lie along the last axis here, as NumPy finds maxima faster down a column.
+        log_weights = features.transpose(0, 2, 1) @ (self.coefficients.reshape(-1, 4) - widest).T
+        highest = log_weights.max(axis=1, keepdims=True)
+        log_weights -= highest
+        weights, row_scale = _exp(log_weights).transpose(0, 2, 1), highest.transpose(0, 2, 1)
         grid, scale = self._likelihood_grid(studies, baselines, log_tilt, effects)
         log_kernel = log_kernel + scale
         column_scale = log_kernel.max(axis=1, keepdims=True)
@@ -269,12 +270,13 @@ class StudyIntegrals:
 
 
 def _exp(values: Array) -> Array:
-    """For values up to zero. Single precision is ample, and NumPy vectorises it on any processor.
+    """In place, for values up to zero. Single precision is ample, and is vectorised everywhere.
 
     The floor keeps the results clear of the slow subnormal numbers.
     """
     single = np.maximum(values, -85.0, dtype=np.float32)
-    return np.exp(single, out=single).astype(float)
+    values[...] = np.exp(single, out=single)
+    return values
 
 
 def _covering(modes: Array, reach: Array, bound: float, core: Array) -> Axis:

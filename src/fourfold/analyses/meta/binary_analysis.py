@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from fourfold.analyses import references
 from fourfold.analyses.meta.analysis import Analysis, Frequentist, OwnResults
 from fourfold.analyses.meta.baselines import Baselines
 from fourfold.analyses.meta.binomial import BinomialModel
@@ -160,7 +159,6 @@ class BinaryAnalysis(Analysis):
             "The frequentist analysis conditioned on each study's number of events (the "
             "hypergeometric-normal model) and referred the profile likelihood ratio to Student's "
             "t. The Bayes factor for the mean has random effects under both hypotheses.",
-            "references": references.CORE,
         }
 
     @cached_property

@@ -30,7 +30,7 @@ class Axis:
     def nodes(self, count: int) -> tuple[Array, Array]:
         """The nodes, along a new last axis, and their log weights in the trapezoid rule."""
         first, last = self._stretch(self.low)[..., None], self._stretch(self.high)[..., None]
-        even = first + (last - first) * np.linspace(0, 1, count)
+        even = first + (last - first) * (np.arange(count) / (count - 1))
         core = self.core[..., None]
         weights = core * np.cosh(even) * (last - first) / (count - 1)
         return self.centre[..., None] + core * np.sinh(even), np.log(weights)
@@ -56,7 +56,7 @@ def interpolate(table: Array, position: Array, order: int = 8) -> Array:
     flat = start + count * np.arange(table.size // count).reshape(*table.shape[:-1], 1)
     differences = [np.ravel(table)]
     for _ in range(order - 1):
-        differences.append(np.diff(differences[-1]))
+        differences.append(differences[-1][1:] - differences[-1][:-1])
     value: Array = differences[-1][flat]
     for degree in range(order - 2, -1, -1):
         value *= (offset - degree) / (degree + 1)

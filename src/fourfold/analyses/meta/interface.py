@@ -47,7 +47,7 @@ def meta(
 
     >>> r = meta([0.5, 0.2, 0.4, 0.7], [0.2, 0.15, 0.25, 0.3], measure="smd")
     >>> round(r.estimate.value, 2), round(r.posterior.mode, 2), round(r.evidence.bf10, 1)
-    (0.37, 0.36, 4.5)
+    (0.38, 0.37, 5.4)
     """
     if (ses is None) != (measure == "correlation") or (ses is None and n is None):
         raise InputError(
@@ -127,7 +127,7 @@ def meta_binary(
 
     >>> r = meta_binary([3, 0, 12], [80, 45, 210], [9, 4, 21], [78, 44, 205])
     >>> round(r["odds_ratio"].posterior.median, 2)
-    0.56
+    0.5
     """
     if beyond := sorted({"moderators", "measure"} & set(options)):
         raise InputError(

@@ -11,7 +11,7 @@ from fourfold.analyses.meta.grids import Axis, gauss_rule
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.table import Table
 
-_LEFT_OUT = 1e-6
+_LEFT_OUT = 1e-8
 """The posterior mass that a layer may lose in each tail."""
 _NARROWEST = 0.15
 """The least width of a kernel, in SDs of μ."""

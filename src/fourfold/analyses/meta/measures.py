@@ -39,6 +39,8 @@ class Measure:
     own_name: str | None = None
     """The parameter that restates μ on its own scale, such as an odds ratio."""
     own_scale: Scale | None = None
+    sources: tuple[str, ...] = ()
+    """Of the default priors."""
 
     @property
     def ranges(self) -> dict[str, Range]:
@@ -72,6 +74,11 @@ def in_sds(
     return Measure(label, sd, *priors, own_name, own_scale)
 
 
+_COCHRANE = (
+    "Bartoš, F., Otte, W. M., Gronau, Q. F., Timmers, B., Ly, A., & Wagenmakers, E.-J. (2023). "
+    "Empirical prior distributions for Bayesian meta-analyses of binary and time to event "
+    "outcomes. arXiv:2306.11468.",
+)
 # Near zero, Fisher's z is half a standardised mean difference.
 _FISHER_Z = in_sds("Fisher's z", 0.5, "correlation", FisherZ())
 
@@ -79,10 +86,22 @@ MEASURES = {
     "smd": in_sds("standardised mean difference", 1.0),
     "md": Measure("mean difference"),
     "log_odds_ratio": Measure(
-        "log odds ratio", 1.0, StudentT(0, 0.58, 4), InverseGamma(1.77, 0.55), "odds_ratio", LOG
+        "log odds ratio",
+        1.0,
+        StudentT(0, 0.58, 4),
+        InverseGamma(1.77, 0.55),
+        "odds_ratio",
+        LOG,
+        _COCHRANE,
     ),
     "log_risk_ratio": Measure(
-        "log risk ratio", 1.0, StudentT(0, 0.32, 3), InverseGamma(1.51, 0.23), "risk_ratio", LOG
+        "log risk ratio",
+        1.0,
+        StudentT(0, 0.32, 3),
+        InverseGamma(1.51, 0.23),
+        "risk_ratio",
+        LOG,
+        _COCHRANE,
     ),
     "fisher_z": _FISHER_Z,
     "correlation": _FISHER_Z,

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from fourfold.analyses import references
 from fourfold.analyses.meta.analysis import Analysis, Frequentist, OwnResults
 from fourfold.analyses.meta.derived import normal_mixture
 from fourfold.analyses.meta.fit import Cloud, Fit
@@ -182,7 +181,6 @@ class NormalAnalysis(Analysis):
             + " were pooled in a normal random-effects model. The frequentist analysis used REML, "
             "Knapp and Hartung's t for the mean, Cochran's Q, and the Q profile for τ. The Bayes "
             "factor for the mean has random effects under both hypotheses.",
-            "references": references.CORE,
         }
 
     def _weights(self, of_mu: float, of_coefficients: Array | float = 0.0) -> Array:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from fourfold.analyses import references
 from fourfold.analyses.columns import listed
 from fourfold.analyses.meta import refits
 from fourfold.analyses.meta.analysis import Analysis
@@ -34,7 +35,10 @@ class MetaResult(Result):
     def of(cls, analysis: Analysis) -> Self:
         described, studies = analysis.description(), analysis.studies
         described["notes"] = (*analysis.notes(), *described["notes"])
+        described["method"] += f" The prior on τ was {analysis.priors[1]}."
+        sources = () if analysis.settings["mu"].vague else analysis.measure.sources
         return cls(
+            references=(*references.CORE, *sources),
             analysis=analysis,
             parameters=analysis.parameters(),
             n=len(studies),

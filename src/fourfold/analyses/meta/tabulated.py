@@ -136,24 +136,30 @@ class ChebyshevSections:
 
     def __call__(self, mu: Array, rows: Index) -> Array:
         across = (mu - self.middle[rows, None]) / self.half_width[rows, None]
-        inside = np.abs(across) < 1
-        row = np.broadcast_to(rows[:, None], across.shape)
-        height, slope, bend = self._ends[:, (across > 0).astype(np.intp), row]
-        distance = np.minimum(np.abs(across) - 1, 1e100) / _END_STEP
-        value: Array = height + distance * (slope + distance * bend / 2)
-        coefficients = self.coefficients[:, row[inside]]
-        value[inside] = chebyshev.chebval(across[inside], coefficients, tensor=False)
+        inside = np.clip(across, -1, 1)
+        # Clenshaw's recurrence, in place.
+        twice, later, latest = 2 * inside, np.zeros(inside.shape), np.zeros(inside.shape)
+        for coefficient in self.coefficients[:0:-1, rows, None]:
+            np.subtract(coefficient, latest, out=latest)
+            latest += twice * later
+            later, latest = latest, later
+        value: Array = self.coefficients[0, rows, None] + inside * later - latest
+        distance = np.minimum(np.abs(across - inside), 1e100) / _END_STEP
+        slope, bend = np.where(
+            across > 0, self._ends[:, 1, rows, None], self._ends[:, 0, rows, None]
+        )
+        value += distance * (slope + distance * bend / 2)
         return value
 
     @cached_property
     def _ends(self) -> Array:
-        """The height, outward slope and curvature at the lower and the upper end of each slice."""
+        """The outward slope and curvature at the lower and the upper end of each slice."""
         stencil = np.outer(1 - _END_STEP * np.arange(3), [-1, 1])
         end, near, far = (
             chebyshev.chebvander(stencil, len(self.coefficients) - 1) @ self.coefficients
         )
         bend = np.minimum(end - 2 * near + far, 0)
-        return np.stack([end, np.minimum(end - near + bend / 2, 0), bend])
+        return np.stack([np.minimum(end - near + bend / 2, 0), bend])
 
 
 @dataclass(frozen=True)
