@@ -155,7 +155,11 @@ class DensityPosterior(Posterior):
         return self.scale.natural(np.where((probability == 0) | (probability == 1), ends, inner))
 
     def _densest(self, level: float) -> Interval:
-        return Interval.joining(self.scale.natural(self.table.densest(level)).tolist())
+        if not (pieces := self.table.densest(level)):
+            raise AccuracyError(
+                "The posterior is too narrow for floating-point numbers. Widen the prior."
+            )
+        return Interval.joining(self.scale.natural(pieces).tolist())
 
     def _between(self, low: float, high: float) -> float:
         within = intersect(self.scale.working_range((low, high)), self.support)

@@ -14,7 +14,7 @@ from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range, integrate
 from fourfold.priors import families
 from fourfold.priors.base import Prior, spell, spell_number
-from fourfold.priors.derived import Mixture, Truncated
+from fourfold.priors.derived import Mixture, Transformed, Truncated
 
 _MOST_MASS_OUTSIDE = 1e-3
 _SLIVER = 2.0**-28
@@ -146,6 +146,13 @@ def _within_reason(prior: Prior, argument: str) -> Prior:
                 f"{argument} {prior.label} is too extreme to compute with: its {name} must be "
                 f"from {least:g} to {most:g}."
             )
+    points = np.append(prior.landmarks, [end for end in prior.support if math.isfinite(end)])
+    points = points[points != 0] if isinstance(prior, Transformed) else points
+    if not (len(points) and np.ptp(points) > 1e-12 * np.abs(points).max()):
+        raise InputError(
+            f"{argument} {prior.label} is too extreme to compute with: it is too narrow, or too "
+            "remote, for floating-point numbers. To test a single value, use compare()."
+        )
     return prior
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -109,7 +110,9 @@ def from_quantiles(quantiles: Mapping[float, float], support: Range = REAL_LINE)
     low, high = _checked_range(support)
     chances = np.array(sorted(quantiles), dtype=float)
     values = np.array([quantiles[chance] for chance in sorted(quantiles)], dtype=float)
-    rising = all((np.diff(a) > 0).all() for a in ([0, *chances, 1], [low, *values, high]))
+    rising = all(
+        a < b for row in ([0, *chances, 1], [low, *values, high]) for a, b in pairwise(row)
+    )
     if len(chances) < 2 or not rising:
         raise InputError(
             "quantiles must map two or more probabilities between 0 and 1 to rising values "
