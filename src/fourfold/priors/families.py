@@ -190,4 +190,5 @@ class InverseGamma(Prior):
         return np.where(x > 0, log_density - math.log(self.scale), -np.inf)
 
     def ppf(self, probability: ArrayLike) -> Array:
-        return self.scale / special.gammainccinv(self.shape, np.asarray(probability, dtype=float))
+        inverses = special.gammainccinv(self.shape, np.asarray(probability, dtype=float))
+        return self.scale / np.maximum(inverses, 1e-300 * self.scale)
