@@ -35,7 +35,8 @@ def calibration_rows(name: str, count: int, arguments: argparse.Namespace) -> tu
         cells = [str(own.get(kind, "")) for kind in _CHECKS]
         least = min(check.p for check in own.values())
         verdict = f"{least:.2g}" if least >= FAILS_BELOW else f"**{least:.0e}, failed**"
-        rows.append((name, parameter, f"{count:,}", *cells, verdict))
+        seen = max(check.count for check in own.values())
+        rows.append((name, parameter, f"{seen:,}", *cells, verdict))
     return rows, any(check.failed for check in checks)
 
 
@@ -76,7 +77,7 @@ _OUTCOMES = ("Inputs", "Refused", "Faults", "Slowest")
 COMMANDS = {
     "calibrate": Command(
         ("Analysis", "Parameter", "Data sets", *_CHECKS, "Least p"),
-        calibration.COUNTS,
+        dict.fromkeys(calibration.SIMULATORS, 2000),
         calibration_rows,
     ),
     "extremes": Command(
@@ -121,7 +122,7 @@ def _arguments(words: list[str] | None) -> argparse.Namespace:
             own.add_argument("--refusals", action="store_true", help="show each kind of refusal")
             own.set_defaults(exact=0)
         if name == "extremes":
-            own.add_argument("--exact", type=int, default=8, help="cases for mpmath, of each (8)")
+            own.add_argument("--exact", type=int, default=10, help="cases for mpmath, of each (10)")
     arguments = parser.parse_args(words)
     known = COMMANDS[arguments.command].counts
     if unknown := [name for name in arguments.names if name not in known]:

@@ -48,7 +48,8 @@ class Check(NamedTuple):
     kind: str
     observed: float
     p: float
-    exact: bool = True
+    exact: bool
+    count: int
 
     def __str__(self) -> str:
         return f"{self.observed:.1%}{'' if self.exact else ' †'}"
@@ -68,7 +69,7 @@ def calibrate(name: str, simulate: Simulator, count: int, seed: int = 0) -> list
         for key, value in _observe(simulate(rng, null), null):
             records[key].append(value)
     return [
-        Check(parameter, kind, *_JUDGES[kind, exact](np.array(values, dtype=float)), exact)
+        Check(parameter, kind, *_JUDGES[kind, exact](np.array(values, float)), exact, len(values))
         for (parameter, kind, exact), values in records.items()
     ]
 

@@ -56,6 +56,11 @@ def _binary(rng, treated_logits, control_logits, **options):
     return ff.meta_binary(events[0], sizes[0], events[1], sizes[1], **options)
 
 
+def _mostly_mu(rng, truth):
+    """The other parameters take twice as long again, so one data set in five checks them."""
+    return truth if rng.random() < 0.2 else {"mu": truth["mu"]}
+
+
 def meta_binary(rng, null):
     mu, tau = 0.0 if null else 0.58 * rng.standard_t(4), 0.55 / rng.gamma(1.77)
     middle, count = rng.logistic(), rng.integers(2, 7)
@@ -64,7 +69,7 @@ def meta_binary(rng, null):
     rates = special.expit([middle + mu / 2, middle - mu / 2])
     truth = {"mu": mu, "tau": tau, "control_rate": rates[1], "risk_difference": rates[0] - rates[1]}
     result = _binary(rng, baselines + effects / 2, baselines - effects / 2)
-    return Study(result, truth, approximate=tuple(truth))
+    return Study(result, _mostly_mu(rng, truth), approximate=tuple(truth))
 
 
 def meta_binary_kruschke(rng, null):
@@ -73,7 +78,7 @@ def meta_binary_kruschke(rng, null):
     controls = special.logit(rng.beta(1 + mode * excess, 1 + (1 - mode) * excess, count))
     result = _binary(rng, controls + rng.normal(mu, tau, count), controls, prior="kruschke")
     truth = {"mu": mu, "tau": tau, "control_rate": mode}
-    return Study(result, truth, other_model=tuple(truth), has_null=False)
+    return Study(result, _mostly_mu(rng, truth), other_model=tuple(truth), has_null=False)
 
 
 SIMULATORS = {

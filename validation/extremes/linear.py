@@ -64,7 +64,7 @@ def from_f(rng):
     width = math.sqrt(1 / n + centre**2 / (2 * df2))
     chosen = choose(rng, {"cohens_f": Place(centre, width, None, (0.0, math.inf))})
     options = chosen.options | {"alternative": None}
-    code = call("ff.from_f", f, df1, df2, scale=scale, **options)
+    code = call("ff.from_f", f, df1, df2, prior_scale=scale, **options)
     if chosen.priors:
         return Case(code)
     given_g = likelihoods.variance_of_effects(f * df1 / df2, df1, df2)
@@ -116,7 +116,7 @@ def _anova(rng):
         subject="id" if within else None,
         within=[*within] or None,
         covariates=some(rng, 0.2, ["x"]),
-        **pick(rng, {}, {}, {}, {"prior": "kruschke"}, {"scale": pick(rng, 0.01, 100)}),
+        **pick(rng, {}, {}, {}, {"prior": "kruschke"}, {"prior_scale": pick(rng, 0.01, 100)}),
     )
     place = Place(effect * placing[0], placing[0] / math.sqrt(sizes[0]))
     return code, [*between, *within], place

@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from validation.extremes import data
-from validation.extremes.cases import Case, Code, call, pick, short, size
+from validation.extremes.cases import Case, Code, call, pick, short, size, unit
 from validation.extremes.reading import require
 
 _RUNS = 300
@@ -68,6 +68,18 @@ def power_of_models(rng):
     return Case(call("ff.power", analysis, n=size(rng, 6, 3000), goals=goal, runs=20, **keywords))
 
 
+def power_of_trials(rng):
+    sd, effect = unit(rng), pick(rng, 0.0, 0.5, -5.0)
+    means = {"drug": {"pre": sd, "post": sd * (1 + effect)}, "none": {"pre": sd, "post": sd}}
+    truth = {"means": means, "sd": sd, "correlation": pick(rng, 0.0, 0.5, 0.999, -0.9)}
+    analysis, keywords, goal = _plan(rng, "anova", "d", truth)
+    keywords["options"] |= {"formula": "y ~ arm * time", "within": "time"}
+    keywords["contrast"] = {"arm": ("drug", "none"), "time": ("post", "pre")}
+    keywords |= {"n": size(rng, 4, 3000), "dropout": pick(rng, 0.0, 0.3), "runs": _RUNS}
+    code = partial(call, "ff.power", analysis, goals=goal, **keywords)
+    return Case(code(), verify=partial(_as_simulated, code(exact=False)))
+
+
 def sample_size(rng):
     analysis, keywords, goal = _plan(rng, *_summarised(rng))
     wanted = pick(rng, 0.1, 0.8, 0.99)
@@ -80,4 +92,9 @@ def _reaches_its_target(found):
     require(reached, "a sample size misses its target", found.n, found.probability)
 
 
-MAKERS = {"power": power, "power_of_models": power_of_models, "sample_size": sample_size}
+MAKERS = {
+    "power": power,
+    "power_of_models": power_of_models,
+    "power_of_trials": power_of_trials,
+    "sample_size": sample_size,
+}

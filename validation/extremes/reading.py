@@ -102,6 +102,14 @@ def _read_bayesian(parameter) -> None:
 
 
 def _follow_up(result: ff.Result) -> None:
+    if result.evidence:
+        _read_shown(result.sensitivity())
+    if result.predictive and (result.n or 0) < 5000:
+        _read_shown(result.check(runs=100))
+    if result.first and 6 <= result.steps <= 12:
+        _read_shown(result.sequence())
+    require(str(pickle.loads(pickle.dumps(result))) == str(result), "pickling changes the result")
+    # Last, since some priors rule out joint draws, and the refusal ends the reading.
     if result.joint or result.posterior:
         draws = result.draws(_DRAWS)
         require(not draws.isna().any(axis=None), "a draw is NaN")
@@ -110,13 +118,6 @@ def _follow_up(result: ff.Result) -> None:
             if posterior and posterior.hdi().width > 1e-9 * abs(posterior.mode):
                 fit = stats.kstest(posterior.cdf(draws[name].to_numpy()), "uniform")
                 require(fit.pvalue > 1e-7, "draws and posterior disagree", name, fit.statistic)
-    if result.evidence:
-        _read_shown(result.sensitivity())
-    if result.predictive and (result.n or 0) < 5000:
-        _read_shown(result.check(runs=100))
-    if result.first and 6 <= result.steps <= 12:
-        _read_shown(result.sequence())
-    require(str(pickle.loads(pickle.dumps(result))) == str(result), "pickling changes the result")
 
 
 def compare(parameter, exact: Exact) -> float:

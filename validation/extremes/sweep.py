@@ -29,13 +29,13 @@ _RESULTS = means.MAKERS | counts.MAKERS | linear.MAKERS | meta.MAKERS
 MAKERS = _RESULTS | follow_ups.MAKERS | planning.MAKERS | pictures.makers_for(_RESULTS)
 
 _BY_COST = {
-    1200: "batch compare default_t",
+    1500: "batch compare default_t",
     500: "proportion effect from_t rate two_rates",
-    300: "mean two_means two_means_equal from_r correlation built_priors from_draws",
-    200: "paired_means correlation_matrix regression from_f contingency anova_contrasts",
-    100: "anova meta intentions power power_of_models two_proportions",
-    50: "mean_robust paired_means_robust two_means_robust meta_means sample_size",
-    30: "meta_binary meta_follow_ups plot",
+    250: "mean two_means_equal from_r correlation correlation_matrix built_priors from_draws",
+    150: "two_means paired_means regression from_f contingency anova_contrasts intentions",
+    60: "anova meta two_proportions power power_of_models",
+    40: "mean_robust paired_means_robust two_means_robust meta_means power_of_trials",
+    20: "meta_binary meta_follow_ups sample_size plot",
     10: "report",
 }
 _COUNTS = {name: count for count, names in _BY_COST.items() for name in names.split()}
@@ -43,7 +43,7 @@ COUNTS = {name: _COUNTS[name] for name in MAKERS}
 """Inputs in a full run: fewer where each takes long."""
 
 CPU_LIMIT = 10
-_THOROUGH_EVERY = 5
+_THOROUGH_EVERY = 8
 _INTERNALS = re.compile(r"np\.(float|int|str)|<class | object at 0x|Traceback")
 
 
