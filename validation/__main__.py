@@ -34,7 +34,7 @@ def calibration_rows(name: str, count: int, arguments: argparse.Namespace) -> tu
         own = {check.kind: check for check in checks if check.parameter == parameter}
         cells = [str(own.get(kind, "")) for kind in _CHECKS]
         least = min(check.p for check in own.values())
-        verdict = f"{least:.2g}" if least >= FAILS_BELOW else f"**{least:.0e}, failed**"
+        verdict = f"{least:.2g}" if least >= FAILS_BELOW else f"**{least:.1g}, failed**"
         seen = max(check.count for check in own.values())
         rows.append((name, parameter, f"{seen:,}", *cells, verdict))
     return rows, any(check.failed for check in checks)

@@ -67,3 +67,10 @@ def test_an_error_planted_in_the_engine_is_caught(monkeypatch):
 
     monkeypatch.setattr(Curve, "log_bayes_factor", tripled)
     assert failures("proportion", SIMULATORS["proportion"], 500) == {"P(null)"}
+
+
+def test_refusing_the_models_own_data_is_a_failure():
+    def simulate(rng, null):
+        return normal_study(se=-1.0 if null else 1.0)(rng, null)
+
+    assert "Answered" in failures("planted", simulate, 20)

@@ -1,5 +1,6 @@
 """Whether intervals cover, ranks are uniform and probabilities come true."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -61,17 +62,25 @@ class Check(NamedTuple):
 
 def calibrate(name: str, simulate: Simulator, count: int, seed: int = 0) -> list[Check]:
     """Check ``count`` data sets, each of which comes from the null with probability one half."""
-    records = defaultdict(list)
+    records, refused = defaultdict(list), 0
     has_null = simulate(generator(name, seed, count), False).has_null
     for index in range(count):
         rng = generator(name, seed, index)
         null = has_null and rng.random() < 0.5
-        for key, value in _observe(simulate(rng, null), null):
-            records[key].append(value)
-    return [
+        try:
+            for key, value in _observe(simulate(rng, null), null):
+                records[key].append(value)
+        except ff.InputError as error:
+            print(f"{name}, data set {index}: {error}", file=sys.stderr)
+            refused += 1
+    checks = [
         Check(parameter, kind, *_JUDGES[kind, exact](np.array(values, float)), exact, len(values))
         for (parameter, kind, exact), values in records.items()
     ]
+    # Data that the model itself made must always be answered.
+    return checks + [Check("(refused)", "Answered", 1 - refused / count, 0, True, refused)] * bool(
+        refused
+    )
 
 
 def _observe(study: Study, null: bool) -> Iterator[tuple[tuple[str, str, bool], object]]:

@@ -56,9 +56,11 @@ def _binary(rng, treated_logits, control_logits, **options):
     return ff.meta_binary(events[0], sizes[0], events[1], sizes[1], **options)
 
 
-def _mostly_mu(rng, truth):
-    """The other parameters take twice as long again, so one data set in five checks them."""
-    return truth if rng.random() < 0.2 else {"mu": truth["mu"]}
+def _mostly_mu(rng, study):
+    """The CIs and the other parameters are slow, so one data set in five checks them."""
+    if rng.random() < 0.2:
+        return study
+    return study._replace(truth={"mu": study.truth["mu"]}, other_model=("mu",))
 
 
 def meta_binary(rng, null):
@@ -69,7 +71,7 @@ def meta_binary(rng, null):
     rates = special.expit([middle + mu / 2, middle - mu / 2])
     truth = {"mu": mu, "tau": tau, "control_rate": rates[1], "risk_difference": rates[0] - rates[1]}
     result = _binary(rng, baselines + effects / 2, baselines - effects / 2)
-    return Study(result, _mostly_mu(rng, truth), approximate=tuple(truth))
+    return _mostly_mu(rng, Study(result, truth, approximate=tuple(truth)))
 
 
 def meta_binary_kruschke(rng, null):
@@ -78,7 +80,7 @@ def meta_binary_kruschke(rng, null):
     controls = special.logit(rng.beta(1 + mode * excess, 1 + (1 - mode) * excess, count))
     result = _binary(rng, controls + rng.normal(mu, tau, count), controls, prior="kruschke")
     truth = {"mu": mu, "tau": tau, "control_rate": mode}
-    return Study(result, _mostly_mu(rng, truth), other_model=tuple(truth), has_null=False)
+    return _mostly_mu(rng, Study(result, truth, other_model=tuple(truth), has_null=False))
 
 
 SIMULATORS = {
