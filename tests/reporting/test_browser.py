@@ -129,7 +129,7 @@ def test_the_page_fits_a_desktop_and_a_phone(name, visit, written):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-@pytest.mark.parametrize("name", ["anova", "meta"])
+@pytest.mark.parametrize("name", ["anova", "contrasts"])
 def test_print_hides_the_controls_and_cuts_no_table(name, visit, written):
     page = visit(written(name))
     page.emulate_media(media="print")

@@ -85,6 +85,13 @@ def test_a_disagreement_is_explained_for_any_parameter(reported):
     assert note.text.startswith("sd: p is below 0.05, yet the Bayes factor favours the null")
 
 
+def test_a_null_on_the_edge_of_the_range_is_no_disagreement(written):
+    tau = made("meta")["tau"]
+    assert tau.evidence.bf10 < 1
+    assert tau.null not in tau.posterior.hdi()
+    assert "HDI excludes" not in parsed(written("meta")).text
+
+
 def test_the_page_refers_to_nothing_outside_itself(written):
     page = parsed(written("meta"))
     assert all(node["src"].startswith("data:") for node in page.select("[src]"))

@@ -221,7 +221,8 @@ def _log_ticks(low: float, high: float) -> list[float]:
 
 def _bent_ticks(low: float, high: float, forth: _Map, back: _Map) -> list[float]:
     """At each fifth of an unevenly spaced axis, the roundest value nearby."""
-    places = np.linspace(*forth(np.array([low, high])).tolist(), 6)
+    first, last = forth(np.array([low, high])).tolist()
+    places = np.linspace(first, last, 6)
     ticks = []
     for place, value in zip(places, back(places).tolist(), strict=True):
         rounded = np.array([round(value, digits) for digits in range(16)])

@@ -28,7 +28,7 @@ from fourfold.reporting.provenance import fingerprint
 
 _MOST_POSTERIORS = 8
 _MOST_ROWS = 500
-_MOST_COLUMNS = 7
+_MOST_COLUMNS = 8
 _MOST_CHECKS = 12
 _VALUES_SIMULATED = 10_000_000
 _MOST_EXPLAINED = 40
@@ -141,9 +141,12 @@ def _notes(result: Result) -> list[str]:
     """The printed notes, and why the cells disagree for any other parameter with its own test."""
     said, seen = layout.notes(result, result.main), {result.main.tested}
     for other in result.parameters[1:_MOST_EXPLAINED]:
-        if other.evidence and (other.rope or other.tested not in seen):
+        tested = other.tested
+        # An HDI misses a null on the edge of the range, such as tau = 0, whatever the data say.
+        on_edge = tested.prior and tested.null in tested.prior.support
+        if other.evidence and not on_edge and (other.rope or tested not in seen):
             said += [f"{other.name}: {one}" for one in remarks(other) if one not in said]
-            seen.add(other.tested)
+            seen.add(tested)
     return list(dict.fromkeys(said))
 
 
