@@ -142,7 +142,7 @@ def plain_numbers(ax: Axes) -> None:
             axis.set_major_formatter(FuncFormatter(_plain))
         elif isinstance(formatter, ScalarFormatter):
             if axis.get_scale() == "function":
-                bend, view = axis.get_transform(), axis.get_view_interval().tolist()
+                bend, view = axis.get_transform(), axis.get_view_interval()
                 ticks = _bent_ticks(view[0], view[1], bend.transform, bend.inverted().transform)
                 axis.set_major_locator(FixedLocator(ticks))
             axis.set_major_formatter(FuncFormatter(_plain))
