@@ -1,7 +1,7 @@
 """The subcommand for a posterior that another sampler drew."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated
 
 import pandas as pd
@@ -13,8 +13,8 @@ from fourfold.cli.analysis import parse_rope
 from fourfold.cli.arguments import Words
 from fourfold.cli.notation import number
 from fourfold.cli.output import OUTPUT, Output
+from fourfold.cli.reading import READING, Reading
 from fourfold.errors import InputError
-from fourfold.files.writing import protect
 
 
 def from_draws(
@@ -25,22 +25,23 @@ def from_draws(
     null: float | None = None,
     level: float = 0.95,
     output: Output = OUTPUT,
+    reading: Reading = READING,
 ) -> None:
     """The HDI and ROPE decision of a posterior that another sampler drew, if it has converged.
 
-    fourfold from-draws draws.csv --parameters slope sigma --rope slope -0.1 0.1
+    fourfold from-draws @attitude_draws --rope complaints -0.1 0.1
 
-    fourfold from-draws output_1.csv output_2.csv --contrast b.1 b.2 --rope -2 2
+    fourfold from-draws @attitude_draws --contrast complaints learning
 
     Args:
-        files: CSV with a row for each draw: one file with a column chain, or one for each chain.
+        files: A row for each draw: one file with a column chain, or one for each chain.
         parameters: What to report, the main one first. By default, every column.
         contrast: Two names, first minus second, or weights: a=1 b=-0.5 c=-0.5.
         rope: The region of practical equivalence. An end may be inf or -inf.
         null: A value to mark in plots.
         level: The mass of the HDI.
     """
-    draws, region = _read(files), parse_rope(rope)
+    draws, region = _read(files, reading), parse_rope(rope)
     if not contrast:
         output.show(ff.from_draws(draws, parameters or None, null=null, rope=region, level=level))
         return
@@ -64,29 +65,13 @@ def _parse_contrast(words: Sequence[str]) -> dict[str, float] | tuple[str, str]:
     return words[0], words[1]
 
 
-def _read(files: Sequence[str]) -> pd.DataFrame:
+def _read(files: Sequence[str], reading: Reading) -> pd.DataFrame:
     if not files:
         raise InputError("Give a file of draws, as in: fourfold from-draws draws.csv.")
-    tables = [_table(Path(file).expanduser()) for file in files]
+    tables = [replace(reading, keep_totals=True).read(file).copy() for file in files]
     for place, (file, table) in enumerate(zip(files, tables, strict=True)):
         own = [table.pop(name).astype(str) for name in CHAIN_COLUMNS if name in table]
         table["chain"] = f"{place} " + own[0] if own else place
         if set(table.columns) != set(tables[0].columns):
             raise InputError(f"{file} has other columns than {files[0]}. Give chains of one model.")
     return pd.concat(tables)
-
-
-def _table(path: Path) -> pd.DataFrame:
-    """Not by ``fourfold.read``, since Stan writes comments among its rows."""
-    try:
-        protect(path)
-        with path.open("rb") as stream:
-            table = pd.read_csv(stream, comment="#", low_memory=False)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-    except ValueError:
-        raise InputError(
-            f"{path} is not a table of comma-separated draws. Save them as CSV."
-        ) from None
-    # R and pandas write row numbers in a first column without a name.
-    return table.drop(columns="Unnamed: 0", errors="ignore").copy()

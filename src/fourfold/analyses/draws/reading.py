@@ -48,7 +48,7 @@ class Chains:
 def read_chains(draws: Any) -> Chains:
     divergent = 0
     if hasattr(draws, "groups") and not (
-        hasattr(draws, "columns") or getattr(draws, "has_data", 0)
+        hasattr(draws, "columns") or getattr(draws, "has_data", False)
     ):
         if not hasattr(draws, "posterior"):
             raise InputError("draws has no posterior group. Pass what the sampler returned.")

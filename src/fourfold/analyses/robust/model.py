@@ -36,7 +36,8 @@ def log_constant(nu: Array) -> Array:
     series = -1 / 4 + square * (
         1 / 24 + square * (-1 / 20 + square * (17 / 112 - square * 31 / 36))
     )
-    return np.log(steps) / 2 + inverse * series
+    logs: Array = np.log(steps) / 2 + inverse * series
+    return logs
 
 
 class Point(NamedTuple):
