@@ -101,6 +101,13 @@ def test_with_no_treated_events_the_test_is_the_exact_conditional_one():
     assert r.estimate.ci.low == -np.inf
 
 
+def test_studies_that_are_extreme_to_opposite_sides_have_only_bayesian_cells():
+    r = ff.meta_binary([0, 52], [171, 52], [142, 10], [151, 26])
+    assert r.estimate is None
+    assert "empty cell" in r.main.why_not("estimate")
+    assert r["tau"].evidence.bf10 > 1000
+
+
 def test_a_study_without_events_is_kept_and_takes_the_effect_of_a_new_study(catheters):
     assert (catheters.n, catheters.dropped) == (18, 0)
     assert any("no event in either arm: 1" in note for note in catheters.notes)

@@ -67,6 +67,11 @@ def test_studies_with_a_missing_value_are_dropped_and_counted():
     assert (r.n, r.dropped, r.studies.study.tolist()) == (3, 1, ["Abe", "Cy", "Di"])
 
 
+def test_the_paragraph_reports_heterogeneity_and_the_prediction():
+    text = pooled().text()
+    assert all(word in text for word in ("tau", "i_squared", "new_study", "Q(3)"))
+
+
 def test_a_series_lends_its_labels():
     assert ff.meta(pd.Series(Y, NAMES), SE, "smd").studies.study.tolist() == NAMES
 

@@ -18,9 +18,10 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.view import Row
 from fourfold.plots import labels, look
 from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import draw_parameter, view_of
+from fourfold.plots.density import draw_parameter, point_style, view_of
 from fourfold.plots.dispatch import Kind
 from fourfold.plots.forest import forest, own_scale_axis
+from fourfold.plots.views import interval_key
 from fourfold.present import numbers
 
 _SCATTERED = 1500
@@ -118,12 +119,12 @@ def _both_intervals(canvas: Canvas, rows: Sequence[Row], key: str, mu: Parameter
     near = others[np.abs(others - (low + high) / 2) < high - low]
     low, high = near.min(initial=low), near.max(initial=high)
     view = low - 0.05 * (high - low), high + 0.05 * (high - low)
-    for (point, first, last), shift, colour, marker, name in (
-        (bayesian, -0.15, look.BAYESIAN, "o", f"mode and {level} HDI"),
-        (frequentist, 0.15, look.FREQUENTIST, "^", f"estimate and {level} CI"),
+    for (point, first, last), shift, colour in (
+        (frequentist, -0.18, look.FREQUENTIST),
+        (bayesian, 0.18, look.BAYESIAN),
     ):
         ax.hlines(places + shift, np.clip(first, *view), np.clip(last, *view), color=colour)
-        ax.plot(point, places + shift, marker, color=colour, markersize=4, label=name)
+        ax.plot(point, places + shift, linestyle="", markersize=4, **point_style(colour))
         for end, cut, arrow in zip(view, (first < view[0], last > view[1]), "<>", strict=True):
             at = places[cut] + shift
             ax.plot(np.full(len(at), end), at, arrow, color=colour, markersize=4, clip_on=False)
@@ -132,7 +133,7 @@ def _both_intervals(canvas: Canvas, rows: Sequence[Row], key: str, mu: Parameter
     labels.label_rows(ax, [n if i % stride == 0 else "" for i, n in enumerate(names)], 34, 1)
     ax.set(xlim=view, xlabel=mu.label)
     look.mark_null(ax, mu.null or 0.0)
-    labels.legend(ax)
+    interval_key(ax, level)
     return ax
 
 
@@ -166,13 +167,14 @@ def prior_grid(view: PriorGrid, canvas: Canvas) -> None:
         axes[0].hlines(places, own["hdi_low"], own["hdi_high"], color=look.COLOURS[index])
         axes[0].plot(own["mode"], places, markersize=4, label=factor, **style)
         if tested:
-            axes[1].plot(np.array(own["log_bf10"]) / np.log(10), places, markersize=4, **style)
+            axes[1].plot(own["log_bf10"], places, markersize=4, **style)
     axes[0].set(xlabel="mode and HDI of mu", ylabel="prior on tau")
     labels.label_rows(axes[0], names)
     labels.legend(axes[0], title="prior on mu")
     if tested:
         labels.label_rows(axes[1], [""] * len(names))
-        axes[1].set_xlabel("log₁₀ BF₁₀")
+        axes[1].set_xlabel("BF10")
+        labels.bayes_factor_ticks(axes[1].xaxis)
 
 
 KINDS = {

@@ -15,8 +15,16 @@ from fourfold.analyses.meta.binomial_posterior import BinomialPosterior
 from fourfold.analyses.meta.conditional import ConditionalModel
 from fourfold.analyses.meta.derived import Sinh, from_even_draws, with_moments
 from fourfold.analyses.meta.fit import Fit, fit_sliced
-from fourfold.analyses.meta.profile import MuPivot, Profile, SeparatedPivot, TauPivot, separation
+from fourfold.analyses.meta.profile import (
+    MuPivot,
+    Profile,
+    SeparatedPivot,
+    TauPivot,
+    extremes,
+    separation,
+)
 from fourfold.analyses.meta.reml import Reml
+from fourfold.analyses.meta.tabulated import MAX_TAU
 from fourfold.analyses.two_proportions import two_proportions
 from fourfold.inference.check import Predictive
 from fourfold.inference.options import Options
@@ -26,6 +34,7 @@ from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.scales import Logit
 from fourfold.priors.base import Prior
+from fourfold.priors.derived import Truncated
 from fourfold.priors.families import Cauchy, InverseGamma
 
 RATES = {
@@ -58,16 +67,17 @@ class BinaryAnalysis(Analysis):
         return fit_sliced(self.model, mu_prior, tau_prior, self.anchors, self.level)
 
     def frequentist_reason(self) -> str:
-        return "too few studies have events, or all of them fall in the same arm"
+        return "too few studies have both outcomes, or every one has an empty cell"
 
     def frequentist(self) -> Frequentist:
         model = ConditionalModel.of(self.model.arms.events, self.model.arms.totals)
         if side := separation(model.arms):
             return Frequentist(SeparatedPivot(model.arms, side))
-        if len(model.arms) < 2:
+        if len(model.arms) < 2 or extremes(model.arms).all():
             return Frequentist()
         # These wide priors only tell the table where to be accurate.
-        guide = fit_sliced(model, Cauchy(0, 5), InverseGamma(0.5, 0.01), self.anchors, self.level)
+        tau_prior = Truncated(InverseGamma(0.5, 0.01), 0, MAX_TAU)
+        guide = fit_sliced(model, Cauchy(0, 5), tau_prior, self.anchors, self.level)
         profile = Profile(guide.surface)
         mu, tau, df = MuPivot(profile), TauPivot(profile), len(model.arms) - 1
         low, high = mu.interval(0.025)

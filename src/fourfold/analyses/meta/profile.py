@@ -13,7 +13,7 @@ from fourfold.analyses.meta.surface import Sections, Surface
 from fourfold.inference.cells import Test
 from fourfold.inference.pivots import Pivot, Statistic, StudentPivot
 from fourfold.numerics import tails
-from fourfold.numerics.arrays import Array
+from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import POSITIVE, Range
 from fourfold.numerics.roots import crossing
 
@@ -147,10 +147,20 @@ class TauPivot(Pivot):
         return Test(log_p, deviance, 1, "χ²")
 
 
-def separation(arms: Arms) -> int:
-    """−1 or 1 if every study is as far to that side as its margins allow, and otherwise 0."""
+def extremes(arms: Arms) -> Index:
+    """−1 or 1 for a study that is as far to that side as its margins allow, and otherwise 0.
+
+    If every study is extreme, and not all to one side, the most likely τ may be infinite.
+    """
     empty, full = arms.events == 0, arms.events == arms.totals
-    return int((full[0] | empty[1]).all()) - int((empty[0] | full[1]).all())
+    sides: Index = (full[0] | empty[1]).astype(np.intp) - (empty[0] | full[1])
+    return sides
+
+
+def separation(arms: Arms) -> int:
+    """The side to which every study is extreme, or 0."""
+    sides = set(extremes(arms).tolist())
+    return int(sides.pop()) if len(sides) == 1 else 0
 
 
 @dataclass(frozen=True)

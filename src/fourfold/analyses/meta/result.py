@@ -24,6 +24,8 @@ from fourfold.inference.view import Row, frequentist_row, summary_row
 if TYPE_CHECKING:
     import pandas as pd
 
+_UNREPORTED = ("control_rate", "treated_rate")
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MetaResult(Result):
@@ -36,11 +38,13 @@ class MetaResult(Result):
         described, studies = analysis.description(), analysis.studies
         described["notes"] = (*analysis.notes(), *described["notes"])
         described["method"] += f" The prior on τ was {analysis.priors[1]}."
+        parameters = analysis.parameters()
         sources = () if analysis.settings["mu"].vague else analysis.measure.sources
         return cls(
             references=(*references.CORE, *sources),
             analysis=analysis,
-            parameters=analysis.parameters(),
+            reported=tuple(p.name for p in parameters[1:] if p.name not in _UNREPORTED),
+            parameters=parameters,
             n=len(studies),
             left_out=studies.left_out,
             data=studies.columns,

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from fourfold.analyses.meta.grids import interpolate
 from fourfold.analyses.meta.tabulated import SlicedModel
 from fourfold.numerics.arrays import Array
 
 CRITICAL = float(special.ndtri(0.975))
 _CELLS_AT_ONCE = 200_000
+_LOG_ODDS = (-30, 16)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class SelectionModel(SlicedModel):
     def log_odds(self) -> Array:
         """The grid of logit ω, fine enough for the number of studies that bear on it."""
         fewer = min(self.significant, len(self.effects) - self.significant)
-        return np.arange(-30, 16, min(0.6, 1 / np.sqrt(fewer + 1)) / self.fineness)
+        return np.arange(*_LOG_ODDS, min(0.6, 1 / np.sqrt(fewer + 1)) / self.fineness)
 
     def log_mass(self, mu: Array, tau: float) -> Array:
         sds = np.sqrt(self.variances + tau**2)[:, None]
@@ -48,11 +50,23 @@ class SelectionModel(SlicedModel):
         margins = self.sign * (mu - self.null) - CRITICAL * np.sqrt(self.variances)[:, None]
         power = special.ndtr(margins / sds)
         log_odds = self.log_odds()
-        omega = special.expit(log_odds)[:, None]
-        log_published = np.zeros((len(omega), len(mu)))
-        for block in np.array_split(power, 1 + power.size * len(omega) // _CELLS_AT_ONCE):
-            log_published += np.log(omega + (1 - omega) * block[:, None]).sum(axis=0)
+        omega, log_published = (
+            special.expit(log_odds)[:, None],
+            self._log_published(power, log_odds),
+        )
         steps = np.log(omega * (1 - omega) * (log_odds[1] - log_odds[0]))
         unlucky = (len(self.effects) - self.significant) * np.log(omega)
         terms: Array = plain + steps + unlucky - log_published
         return terms[None]
+
+    def _log_published(self, power: Array, log_odds: Array) -> Array:
+        """The log chance that all the studies appear: ω × μ.
+
+        It is smooth in logit ω however many there are, so a coarse grid does for the costly sum.
+        """
+        step = 0.6 / self.fineness
+        omega = special.expit(np.arange(_LOG_ODDS[0], _LOG_ODDS[1] + step, step))
+        total = np.zeros((power.shape[1], len(omega)))
+        for block in np.array_split(power, 1 + power.size * len(omega) // _CELLS_AT_ONCE):
+            total += np.log(omega + (1 - omega) * block[:, :, None]).sum(axis=0)
+        return interpolate(total, (log_odds - _LOG_ODDS[0]) / step, 12).T

@@ -215,6 +215,9 @@ def tabulate(
     model: SlicedModel, drops: Span, anchors: Sequence[float], least_tau: float
 ) -> TabulatedSurface:
     """Raise τ from zero until the likelihood has faded, overall and at each anchor value of μ."""
+    # Once glibc has freed a block this large, it keeps smaller ones instead of mapping them
+    # afresh for every slice, which would take a quarter of the time.
+    np.empty(2**21)
     effects, variances = model.rough()
     scale = min(float(np.sqrt(variances.min())), model.unit / 2)
     step = 0.33 / model.fineness * max(1, len(effects) / 30) ** -0.08
