@@ -1,10 +1,9 @@
 """The subcommands for planning."""
 
 import contextlib
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
@@ -14,8 +13,9 @@ from fourfold.cli.analysis import Analysis, parse_goal, parse_stopping
 from fourfold.cli.arguments import Count, Counts, Words
 from fourfold.cli.contrasts import parse_contrast
 from fourfold.cli.distributions import parse_distribution
+from fourfold.cli.earlier import earlier_result
 from fourfold.cli.notation import by_name, named
-from fourfold.cli.output import OUTPUT, Output, Saving
+from fourfold.cli.output import Saving
 from fourfold.errors import InputError
 from fourfold.inference.result import Result
 from fourfold.inference.view import View
@@ -85,7 +85,7 @@ class Study:
             raise InputError("Give either --truth, as in --truth d=0.5, or --pilot.")
         own = {name: getattr(self, name) for name in _OPTIONS}
         return {
-            "truth": _earlier_result(self.pilot) if self.pilot else _truth(self.truth),
+            "truth": earlier_result(self.pilot, "--pilot") if self.pilot else _truth(self.truth),
             "options": {**options, **{name: value for name, value in own.items() if value}},
             "ratio": self.ratio,
             "contrast": parse_contrast(self.contrast, "--contrast") if self.contrast else None,
@@ -136,6 +136,7 @@ class Showing(Saving):
     "Print a paragraph for a preregistration."
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.json and self.text:
             raise InputError("--json and --text each replace the printed result. Choose one.")
 
@@ -248,34 +249,6 @@ def _truth(words: Sequence[str]) -> Any:
     if any(name is None for name, _ in entries):
         raise InputError(f"--truth names each quantity, as in d=0.5; got {' '.join(words)!r:.200}.")
     return by_name(entries, "--truth")
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Keeping(Output):
-    kept: list[Result | View] = field(default_factory=list)
-
-    def show(self, result: Result | View, extras: Mapping[str, Any] | None = None) -> None:
-        self.kept.append(result)
-
-
-def _earlier_result(command: str) -> Result | View:
-    """Run one of our own analysis commands, and keep its result instead of printing it."""
-    from fourfold.cli.app import build_app
-
-    try:
-        tokens = shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"--pilot {command!r:.200} cannot be read: {error}.") from None
-    function, bound, _ = build_app().parse_args(tokens[tokens[:1] == ["fourfold"] :])
-    bound.apply_defaults()
-    if bound.arguments.get("output") != OUTPUT:
-        raise InputError(
-            '--pilot takes one analysis with no output options, such as "proportion 14 18"; '
-            f"got {command!r:.200}."
-        )
-    bound.arguments["output"] = keeping = _Keeping()
-    function(*bound.args, **bound.kwargs)
-    return keeping.kept[0]
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ from fourfold.planning.judges import faults
 from fourfold.planning.problems import Problem
 from fourfold.planning.schedules import Schedule
 
-_POINTS_IN_A_BATCH = 400_000
+_POINTS_IN_A_BATCH = 200_000
 _MOST_IN_A_BATCH = 2500
 _ANALYSES_IN_A_BATCH, _FEW_IN_A_BATCH = 200, 20
 _REASONS_KEPT = 3

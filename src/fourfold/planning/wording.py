@@ -71,8 +71,7 @@ class Wording:
 
     def remarks(self) -> list[str]:
         said = [f"Truth: {self.design.truth.label or 'as simulated'}.", *self.design.remarks]
-        if assumed := self._assumptions():
-            said.append(" ".join(assumed))
+        said += self._assumptions()
         if self.schedule.rule:
             said.append(f"Rule: {self.schedule.rule.label}.")
         said += [*self._stability(), *self._course(), *self._bias()]
@@ -178,7 +177,9 @@ class Wording:
                 )
             elif isinstance(part, BayesFactor | NullImprobable):
                 if stated := parameter.hypotheses:
-                    meaning = f" ({claim.name} = {null})" * (parameter.tested is not parameter)
+                    hidden = parameter.null or claim.name == "mean"
+                    shared = parameter.tested is not parameter
+                    meaning = f" ({claim.name} = {null})" if hidden and shared else ""
                     said.append(f"H0: {stated[0]}{meaning}. H1: {stated[1]}.")
                 if isinstance(part, NullImprobable):
                     said.append(f"P(H0) = {settings.prior_prob_null:g} beforehand.")

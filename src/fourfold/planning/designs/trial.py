@@ -27,7 +27,7 @@ from fourfold.planning.judges import Judge, Rate
 from fourfold.planning.truths import Truth, Values
 from fourfold.priors.base import generator
 
-_OF_THE_FIT = ("missing", "estimand", "scale")
+_OF_THE_FIT = ("missing", "estimand", "prior_scale")
 _ROUNDING = 1e-12
 
 
