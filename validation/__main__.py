@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,23 +42,24 @@ def calibration_rows(name: str, count: int, arguments: argparse.Namespace) -> tu
 
 def extremes_rows(name: str, count: int, arguments: argparse.Namespace) -> tuple[Rows, bool]:
     outcomes = sweep.sweep(name, range(count), arguments.seed, arguments.exact)
-    faults, refusals = defaultdict(list), defaultdict(list)
+    faults, unconverged, refusals = (defaultdict(list) for _ in range(3))
     for outcome in outcomes:
         if outcome.fault:
             faults[outcome.fault[0]].append((outcome.code, outcome.fault[1]))
+        elif outcome.unconverged:
+            unconverged[outcome.unconverged[0]].append((outcome.code, outcome.unconverged[1]))
         elif outcome.refusal:
             kind = re.sub(r"[-\d.e+]*\d|'.*'", "#", outcome.refusal)[:40]
             refusals[kind].append((outcome.code, outcome.refusal))
-    for line in _examples("FAULT", faults, 2):
-        print(line, file=sys.stderr)
-    for line in _examples("Refused", refusals, 1) if arguments.refusals else ():
-        print(line, file=sys.stderr)
+    _show("FAULT", faults, 3)
+    _show("Not converged", unconverged, 3)
+    if arguments.refusals:
+        _show("Refused", refusals, 1)
     errors = [outcome.error for outcome in outcomes if outcome.error is not None]
     row = (
         name,
         f"{count:,}",
-        f"{sum(map(len, refusals.values())):,}",
-        sum(map(len, faults.values())),
+        *(f"{sum(map(len, kinds.values())):,}" for kinds in (refusals, unconverged, faults)),
         f"{max(outcome.seconds for outcome in outcomes):.2g} s",
         len(errors) or "",
         f"{max(errors):.0e}" if errors else "",
@@ -66,14 +67,15 @@ def extremes_rows(name: str, count: int, arguments: argparse.Namespace) -> tuple
     return [row[: len(COMMANDS[arguments.command].headings)]], bool(faults)
 
 
-def _examples(word: str, by_kind: dict[str, list[tuple[str, str]]], most: int) -> Iterator[str]:
+def _show(word: str, by_kind: dict[str, list[tuple[str, str]]], most: int) -> None:
+    """The shortest examples of each kind."""
     for kind, found in by_kind.items():
-        yield f"{word} ({len(found)}): {kind}"
+        print(f"{word} ({len(found)}): {kind}", file=sys.stderr)
         for code, details in sorted(found, key=lambda pair: len(pair[0]))[:most]:
-            yield f"    {code}\n        {details}"
+            print(f"    {code}\n        {details}", file=sys.stderr)
 
 
-_OUTCOMES = ("Inputs", "Refused", "Faults", "Slowest")
+_OUTCOMES = ("Inputs", "Refused", "Not converged", "Faults", "Slowest")
 COMMANDS = {
     "calibrate": Command(
         ("Analysis", "Parameter", "Data sets", *_CHECKS, "Least p"),

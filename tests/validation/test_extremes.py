@@ -11,7 +11,7 @@ from validation.extremes.exact import FLAT, Exact
 
 
 def faults(outcomes):
-    return [(outcome.code, outcome.fault) for outcome in outcomes if outcome.fault]
+    return [outcome for outcome in outcomes if outcome.fault or outcome.unconverged]
 
 
 def attempt(code, **exact):

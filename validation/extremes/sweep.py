@@ -59,6 +59,8 @@ class Outcome(NamedTuple):
     refusal: str | None = None
     error: float | None = None
     """Of log BF, if it was compared with mpmath."""
+    unconverged: tuple[str, str] | None = None
+    """Where an integral missed its error bound, so that the library gave no number."""
 
 
 def sweep(analysis: str, indices: Iterable[int], seed: int = 0, exact: int = 0) -> list[Outcome]:
@@ -66,15 +68,14 @@ def sweep(analysis: str, indices: Iterable[int], seed: int = 0, exact: int = 0) 
     outcomes = []
     for index in indices:
         case = (MAKERS | texts.MAKERS)[analysis](generator(analysis, seed, index))
-        valid = analysis in MAKERS
-        outcomes.append(attempt(case, valid and index % _THOROUGH_EVERY == 0, exact > 0, valid))
+        thorough = analysis in MAKERS and index % _THOROUGH_EVERY == 0
+        outcomes.append(attempt(case, thorough, exact > 0))
         exact -= outcomes[-1].error is not None
     return outcomes
 
 
-def attempt(case: Case, thorough: bool, exact: bool, valid: bool = True) -> Outcome:
-    """An integral that fails is a fault if the input is ``valid``, and otherwise a refusal."""
-    start, fault, refusal, errors, seconds = time.process_time(), None, None, [], None
+def attempt(case: Case, thorough: bool, exact: bool) -> Outcome:
+    start, seconds, found = time.process_time(), None, {}
     previous = signal.signal(signal.SIGPROF, _time_up)
     signal.setitimer(signal.ITIMER_PROF, CPU_LIMIT)
     try:
@@ -86,21 +87,23 @@ def attempt(case: Case, thorough: bool, exact: bool, valid: bool = True) -> Outc
         if case.verify:
             case.verify(result)
         if exact:
-            errors = [compare(result[name], model) for name, model in case.exact.items()]
+            errors = (compare(result[name], model) for name, model in case.exact.items())
+            found["error"] = max(errors, default=None)
     except Fault as error:
-        fault = error.args
-    except (Exception, OutOfTime) as error:
-        if not isinstance(error, InputError) or (valid and isinstance(error, AccuracyError)):
-            fault = _located(error)
-        elif _INTERNALS.search(str(error)):
-            fault = "a refusal shows Python's internals", str(error)
+        found["fault"] = error.args
+    except AccuracyError as error:
+        found["unconverged"] = _located(error)
+    except InputError as error:
+        if _INTERNALS.search(str(error)):
+            found["fault"] = "a refusal shows Python's internals", str(error)
         else:
-            refusal = str(error)
+            found["refusal"] = str(error)
+    except (Exception, OutOfTime) as error:
+        found["fault"] = _located(error)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, previous)
-    seconds = seconds or time.process_time() - start
-    return Outcome(case.code, seconds, fault, refusal, max(errors, default=None))
+    return Outcome(case.code, seconds or time.process_time() - start, **found)
 
 
 def _time_up(*_: object) -> None:
