@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import fourfold as ff
+from fourfold.inference.posterior import DensityPosterior
 from tests.meta.normal_grid import Grid
 from tests.meta.stored import ends, stored
 
@@ -47,6 +48,27 @@ def test_the_bayesian_cells_match_a_dense_grid(name):
     ):
         assert grid.normal_cdf(posterior.ppf(SHARES), *given) == pytest.approx(SHARES, abs=2e-4)
         assert not posterior.hdi().gaps
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_table_of_studies_agrees_with_each_posterior_density(seed):
+    rng = np.random.default_rng(seed)
+    ses, level = np.exp(rng.uniform(-3, 0, 3 + 3 * seed)), rng.choice([0.5, 0.95, 0.99])
+    effects = rng.normal(0.3, ses) + 4 * ses * (rng.random(len(ses)) < 0.15)
+    for posterior in ff.meta(effects, ses, "smd", level=level).study_posteriors:
+        tabulated = DensityPosterior(posterior.log_density, posterior.landmarks, level=level)
+        found, wanted = ((each.mode, *ends(each.hdi())) for each in (posterior, tabulated))
+        assert found == pytest.approx(wanted, abs=1e-5 * tabulated.hdi().width)
+
+
+def test_a_study_that_may_be_an_outlier_can_have_two_modes():
+    ses, prior, pieces = [0.02] * 12 + [0.2], {"tau": stats.halfcauchy(0, 0.5)}, set()
+    for effect in np.linspace(1.6, 2.1, 11):
+        last = ff.meta([0.1] * 12 + [effect], ses, "smd", prior=prior).study_posteriors[-1]
+        wanted = DensityPosterior(last.log_density, last.landmarks).hdi()
+        assert ends(last.hdi()) == pytest.approx(ends(wanted), abs=1e-5)
+        pieces.add(len(last.hdi().pieces))
+    assert pieces == {1, 2}
 
 
 def test_the_bayes_factor_for_heterogeneity():

@@ -93,12 +93,12 @@ def normal_mixture(
     """The posterior of a quantity that is normal given μ and τ."""
     middle = float(np.average(means, weights=masses))
     spread = math.exp(np.average(np.log(np.hypot(sds, means - middle)), weights=masses))
-    density = partial(_log_mixture, means, sds, np.log(masses / sds))
+    density = partial(log_mixture, means, sds, masses)
     return DensityPosterior(density, around(middle, spread), name=name, level=level)
 
 
-def _log_mixture(means: Array, sds: Array, log_heights: Array, values: Array) -> Array:
-    return log_sum(log_heights - 0.5 * ((values[..., None] - means) / sds) ** 2, axis=-1)
+def log_mixture(means: Array, sds: Array, masses: Array, values: Array) -> Array:
+    return log_sum(np.log(masses / sds) - 0.5 * ((values[..., None] - means) / sds) ** 2, axis=-1)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold.analyses.meta.grids import gauss_rule, log_sum
-from fourfold.analyses.meta.layers import Layer
-from fourfold.analyses.meta.normal import NormalSurface
+from fourfold.analyses.meta.layers import Layer, NearlyNormal, weigh_normals
+from fourfold.analyses.meta.normal import NormalSections, NormalSurface
 from fourfold.analyses.meta.surface import Sections, Surface
 from fourfold.analyses.meta.tabulated import DROP, UNREACHABLE, SlicedModel, Span, tabulate
 from fourfold.errors import AccuracyError
@@ -17,6 +17,7 @@ from fourfold.inference.curve import Curve
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import POSITIVE, around, cover_one
+from fourfold.numerics.table import Table
 from fourfold.priors.base import Prior
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
@@ -94,20 +95,30 @@ class Fit:
         sd = math.sqrt(np.cov(stretched, aweights=masses, ddof=0))
         count = min(5 + round(25 * sd), 22, len(masses) // 2)
         nodes, weights = gauss_rule(stretched, masses, count)
-        taus = (unit * np.sinh(nodes)).tolist()
+        taus, prior = unit * np.sinh(nodes), self.mu_prior
+        shapes: list[NearlyNormal | None] = [None] * count
+        if isinstance(self.surface, NormalSurface) and prior and prior.smoothness:
+            sections = self.surface.at(taus)
+            shapes = [
+                NearlyNormal(*each, prior)
+                for each in zip(sections.centre, sections.width, strict=True)
+            ]
         return tuple(
-            Layer(tau, weight, self.mu_curve_at(tau).posterior(self.mu_prior).table)
-            for tau, weight in zip(taus, weights.tolist(), strict=True)
+            Layer(tau, weight, partial(self._table_at, tau), shape)
+            for tau, weight, shape in zip(taus.tolist(), weights.tolist(), shapes, strict=True)
         )
 
     def cloud(self, blurred: bool = False) -> Cloud:
         """Points for averaging kernels of width τ or, if `blurred`, of any width."""
-        parts = []
-        for index, layer in enumerate(self.layers):
-            mu, masses, blur = layer.blurred_points if blurred else layer.points
-            parts.append(np.broadcast_arrays(index, mu, layer.tau, blur, layer.weight * masses))
-        layers, *columns = np.concatenate(parts, axis=1)
-        return Cloud(layers.astype(np.intp), *columns)
+        layers = self.layers
+        mu, masses, blurs = zip(
+            *(each.blurred_points if blurred else each.points for each in layers), strict=True
+        )
+        index = np.repeat(np.arange(len(layers)), list(map(len, mu)))
+        tau, weights = np.array([(each.tau, each.weight) for each in layers])[index].T
+        return Cloud(
+            index, np.concatenate(mu), tau, np.array(blurs)[index], weights * np.concatenate(masses)
+        )
 
     def mu_quantiles(self, for_tau: Array, for_mu: Array) -> tuple[Array, Index]:
         """Values of μ to go with the quantiles `for_tau` of τ, and the layer that each is from."""
@@ -160,6 +171,9 @@ class Fit:
         """What the surface's interpolation lacks of the exact log likelihood."""
         return self.surface.exact(mu, tau) - self.mu_curve_at(tau).log_likelihood(mu)
 
+    def _table_at(self, tau: float) -> Table:
+        return self.mu_curve_at(tau).posterior(self.mu_prior).table
+
     def _likely_taus(self, mu: float) -> Array:
         tau, log_mass = self.tau_given(mu)
         return tau[np.searchsorted(np.exp(log_mass).cumsum(), [0.1, 0.5, 0.9])]
@@ -211,8 +225,14 @@ def _averaged_over_mu(surface: Surface, mu_prior: Prior | None, tau: Array) -> A
         peaks = sections(sections.centre[:, None], np.arange(tau.size))[:, 0]
         areas: Array = peaks + np.log(math.sqrt(2 * math.pi) * sections.width)
         return areas.reshape(tau.shape)
-    landmarks = sections.centre[:, None] + np.outer(sections.width, [-8, -3, 0, 3, 8])
-    return mu_prior.log_averages(sections, landmarks).reshape(tau.shape)
+    logs, rest = np.empty(tau.size), np.arange(tau.size)
+    if isinstance(sections, NormalSections) and mu_prior.smoothness:
+        _, log_masses, fits = weigh_normals(mu_prior, sections.centre, sections.width, 16)
+        logs = sections.height + np.log(sections.width) + log_sum(log_masses, axis=1)
+        rest = rest[~fits]
+    landmarks = sections.centre[rest, None] + np.outer(sections.width[rest], [-8, -3, 0, 3, 8])
+    logs[rest] = mu_prior.log_averages(lambda mu, rows: sections(mu, rest[rows]), landmarks)
+    return logs.reshape(tau.shape)
 
 
 def fit_sliced(

@@ -1,15 +1,18 @@
 """The posterior of μ at one τ, as a few points over which normal kernels can be averaged."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fourfold.analyses.meta.grids import Axis, gauss_rule
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.table import Table
+from fourfold.priors.base import Prior
 
 _LEFT_OUT = 1e-8
 """The posterior mass that a layer may lose in each tail."""
@@ -27,11 +30,56 @@ class Points(NamedTuple):
     blur: float
 
 
+def _gauss_count(sd: float, kernel: float) -> int:
+    return round(9 + 4 * min(sd / kernel, 10) ** 2)
+
+
+@cache
+def _hermite(count: int) -> tuple[Array, Array]:
+    nodes, weights = np.polynomial.hermite_e.hermegauss(count)
+    return nodes, np.log(weights)
+
+
+def weigh_normals(
+    prior: Prior, centres: Array, widths: Array, count: int
+) -> tuple[Array, Array, NDArray[np.bool_]]:
+    """A Gauss–Hermite rule for each normal likelihood times a prior.
+
+    It gives the nodes, their log masses, and whether the prior was smooth and level enough.
+    """
+    scores, log_weights = _hermite(count)
+    nodes = centres[..., None] + widths[..., None] * scores
+    log_prior = prior.logpdf(nodes)
+    fits = (prior.smoothness > 3 * widths) & (np.ptp(log_prior, axis=-1) < 1.5 * scores[-1])
+    return nodes, log_prior + log_weights, fits
+
+
+class NearlyNormal(NamedTuple):
+    """A normal likelihood under a prior that hardly bends it, which needs no table."""
+
+    centre: Array
+    width: Array
+    prior: Prior
+
+    def points(self, kernel: float) -> Points | None:
+        if kernel < 0.4 * self.width:
+            return None
+        count = _gauss_count(float(self.width), kernel)
+        mu, log_masses, fits = weigh_normals(self.prior, self.centre, self.width, count)
+        masses = np.exp(log_masses - log_masses.max())
+        return Points(mu, masses / masses.sum(), 0.0) if fits else None
+
+
 @dataclass(frozen=True, eq=False)
 class Layer:
     tau: float
     weight: float
-    table: Table
+    tabulate: Callable[[], Table]
+    nearly_normal: NearlyNormal | None = None
+
+    @cached_property
+    def table(self) -> Table:
+        return self.tabulate()
 
     @property
     def resolved_tau(self) -> float:
@@ -41,10 +89,12 @@ class Layer:
     @cached_property
     def points(self) -> Points:
         """Points close enough for a kernel of width τ to bridge."""
+        if self.nearly_normal and (found := self.nearly_normal.points(self.tau)):
+            return found
         kept = self.table.masses > 1e-9
         mu, masses = self.table.nodes[kept], self.table.masses[kept]
         sd = math.sqrt(np.cov(mu, aweights=masses, ddof=0))
-        count = round(9 + 4 * min(sd / self.tau, 10) ** 2)
+        count = _gauss_count(sd, self.tau)
         if self.tau > 0.4 * sd and count < len(mu) / 2:
             mu, masses = gauss_rule(mu, masses, count)
             # Heavy tails draw a Gauss rule's points away from the middle.

@@ -14,6 +14,7 @@ from fourfold.analyses.meta.fit import Cloud, Fit
 from fourfold.analyses.meta.moderators import Design, Term, design
 from fourfold.analyses.meta.normal import NormalSections, NormalSurface
 from fourfold.analyses.meta.reml import Reml
+from fourfold.analyses.meta.shrinkage import shrunken
 from fourfold.analyses.meta.slope import SlopeLikelihood
 from fourfold.inference.cells import Estimate, Evidence, Interval, Test
 from fourfold.inference.check import Predictive
@@ -113,19 +114,14 @@ class NormalAnalysis(Analysis):
 
     def shrunken(self) -> list[DensityPosterior]:
         cloud = self.fit.cloud(blurred=bool(self.design.terms))
-        posteriors = []
-        for effect, variance, row in zip(*self.estimates(), self.design.matrix, strict=True):
-            predicted, doubt = self._given(cloud, self._weights(1.0, row))
-            pull = variance / (variance + cloud.tau**2)
-            sds = np.sqrt(pull * cloud.tau**2 + pull**2 * doubt)
-            means = effect + pull * (predicted - effect)
-            posteriors.append(normal_mixture(means, sds, cloud.masses, "effect", self.level))
-        return posteriors
+        regular = self.fit.mu_prior is None or self.fit.mu_prior.smoothness > 0
+        components = partial(self._study_components, cloud)
+        return shrunken(components, len(self.studies), cloud, self.level, regular)
 
     def combination(self, weights: Array, name: str) -> DensityPosterior:
         """The posterior of a weighted sum of μ and the coefficients."""
         cloud = self.fit.cloud(blurred=True)
-        means, variances = self._given(cloud, weights)
+        (means,), (variances,) = self._given(cloud, weights[None])
         return normal_mixture(means, np.sqrt(variances), cloud.masses, name, self.level)
 
     def explained(self) -> Array:
@@ -197,13 +193,23 @@ class NormalAnalysis(Analysis):
         return means
 
     def _given(self, cloud: Cloud, weights: Array) -> tuple[Array, Array]:
-        """The mean and variance of a weighted sum at each point of the joint posterior."""
-        sections, layer, of_slopes = self._layer_sections, cloud.layer, weights[1:]
-        per_mu = (weights[0] + sections.slopes_per_mu @ of_slopes)[layer]
-        at_centre = weights[0] * sections.centre + sections.slopes @ of_slopes
-        variances = sections.slopes_covariance @ of_slopes @ of_slopes
-        means = at_centre[layer] + per_mu * (cloud.mu - sections.centre[layer])
-        return means, variances[layer] + (per_mu * cloud.blur) ** 2
+        """The means and variances of weighted sums (rows) at each point of the joint posterior."""
+        sections, layer = self._layer_sections, cloud.layer
+        of_mu, of_slopes = weights[:, :1], weights[:, 1:]
+        per_mu = (of_mu + of_slopes @ sections.slopes_per_mu.T)[:, layer]
+        at_centre = of_mu * sections.centre + of_slopes @ sections.slopes.T
+        variances = (of_slopes @ sections.slopes_covariance * of_slopes).sum(axis=2).T
+        means = at_centre[:, layer] + per_mu * (cloud.mu - sections.centre[layer])
+        return means, variances[:, layer] + (per_mu * cloud.blur) ** 2
+
+    def _study_components(self, cloud: Cloud, rows: Index) -> tuple[Array, Array]:
+        effects, variances = self.surface.effects[rows, None], self.surface.variances[rows, None]
+        predicted, doubt = cloud.mu, cloud.blur**2
+        if self.design.terms:
+            weights = np.column_stack([np.ones(len(rows)), self.design.matrix[rows]])
+            predicted, doubt = self._given(cloud, weights)
+        pull = variances / (variances + cloud.tau**2)
+        return effects + pull * (predicted - effects), pull * (cloud.tau**2 + pull * doubt)
 
     def _draw_coefficients(self, mu: Array, layers: Index, rng: np.random.Generator) -> Array:
         coefficients = self._slope_means(mu, layers)
