@@ -82,6 +82,7 @@ def test_constant_and_discrete_quantities_are_named_but_not_summarised():
         (TABLE.assign(**{".log_weight": 0.0}), "weights"),
         (TABLE[["a", "a"]], "same name"),
         (DATASET.rename(draw="step"), 'dimension "draw"'),
+        (DATASET.stack(sample=("chain", "draw")).isel(sample=slice(1, None)), "subsample"),
         (xr.DataTree.from_dict({"prior": DATASET}), "no posterior"),
         (np.ones((4, 300)), "constant"),
         (np.broadcast_to(0.0, (4, 1000, 20_000)), "more than 50,000,000"),

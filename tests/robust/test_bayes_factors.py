@@ -29,6 +29,13 @@ def one_group(values, prior):
 
 
 def two_groups(x, y, prior, equal=False):
+    null, effect, shares = marginals(x, y, prior)
+    weight = np.eye(len(shares)) if equal else shares
+    return np.log((effect * weight).sum() / (null * weight).sum())
+
+
+def marginals(x, y, prior):
+    """For each pair of scales: the likelihood with no effect, that with one, and their prior."""
     step, scales = 0.05, np.exp(np.arange(-2.4, 3.6, 0.125))
     centres = np.arange(-8, 22, step)
     first, second = (log_likelihoods(values, centres, scales) for values in (x, y))
@@ -36,15 +43,15 @@ def two_groups(x, y, prior, equal=False):
     second = np.exp(second - second.max())
     variance = (scales[:, None] ** 2 + scales**2) / 2
     share = scales[:, None] ** 2 / (2 * variance)
-    weight = np.eye(len(scales)) if equal else (share * (1 - share)) ** 1.5
-    null = (np.einsum("nam,nbm->ab", first, second) * weight).sum()
+    null = np.tensordot(first, second, ([0, 2], [0, 2]))
     size = 2 * len(centres)
     spectra = np.fft.rfft(first, size), np.fft.rfft(second[..., ::-1], size)
-    by_lag = np.fft.irfft(np.einsum("naf,nbf->abf", *spectra))[..., :-1]
+    by_lag = np.fft.irfft(np.einsum("naf,nbf->abf", *spectra, optimize=True))[..., :-1]
     lags = step * signal.correlation_lags(len(centres), len(centres))
     scale = np.sqrt(variance)[..., None]
     density = prior.pdf(lags / scale) / scale * step
-    return np.log((by_lag * density * weight[..., None]).sum() / null)
+    shares = stats.beta.pdf(share, 1.5, 1.5) * 2 * share * (1 - share) * 0.125
+    return null, (by_lag * density).sum(axis=2), shares
 
 
 def noisy(seed, n, centre, *outliers):
@@ -67,6 +74,14 @@ def noisy(seed, n, centre, *outliers):
 def test_two_groups_are_within_the_stated_error(x, y, equal):
     found = ff.two_means(x, y, robust=True, variances="equal" if equal else "unequal").evidence
     assert abs(found.log_bf10 - two_groups(x, y, CAUCHY, equal)) < found.error < 0.015
+
+
+@pytest.mark.parametrize("y", [[1, 3.5, 6, 8.2, 11], [1.4, 1.7, 2.3, 9.1, 9.3, 9.4]])
+def test_equal_scales_put_a_peak_at_each_value_of_a_scattered_group(y):
+    x, y = 5 + 0.25 * noisy(1, 40, 0), np.array(y)
+    _, effect, shares = marginals(x, y, CAUCHY)
+    found = ff.two_means(x, y, robust=True)["sd_ratio"].evidence
+    assert abs(found.log_bf10 - np.log((effect * shares).sum() / effect.trace())) < found.error
 
 
 def test_a_theory_that_the_data_contradict():

@@ -107,7 +107,9 @@ class _Variable:
 
 def _labelled(array: Any) -> _Variable:
     if "sample" in array.dims and "draw" in array.coords:
-        array = array.unstack("sample")
+        size, array = array.size, array.unstack("sample")
+        if array.size > size:
+            raise InputError("draws is a subsample of the chains. Pass them whole, to be checked.")
     if "draw" not in array.dims:
         raise InputError(
             f'{array.name or "draws"} needs a dimension "draw", and one "chain" if there are '

@@ -15,6 +15,7 @@ from fourfold.numerics.arrays import Array
 
 _WIDEST = 1e40
 _LONGEST_UNWEIGHTED = 400
+_MOST_EXAMPLES = 12
 _FACTORS_PER_LOG = 32
 _CACHED_TERMS = 2**15
 
@@ -33,6 +34,12 @@ class Group:
     rough_sd: float
     powers: Array
     weights: Array | None
+
+    @property
+    def examples(self) -> Array:
+        """A few values from all through the group. A compressed one has too many to matter."""
+        count = min(self.n, _MOST_EXAMPLES) if self.weights is None else 0
+        return self.powers[np.linspace(0, self.n - 1, count).round().astype(int), 1]
 
     def misfit(self, offset: Array, spread: Array) -> Array:
         """Σ log(1 + (y − offset)² / spread), for arrays of one shape."""

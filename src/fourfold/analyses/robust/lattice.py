@@ -23,6 +23,7 @@ _GENERATORS = {
 }
 _SHIFT = np.array([0.113, 0.387, 0.641, 0.859, 0.271])
 _USUAL = 512
+_LARGE = 2048
 _ROUGH = 0.25
 _SPREAD = 1.05
 _POINTS_AT_ONCE = 2**12
@@ -55,17 +56,19 @@ def _rule(count: int, size: int) -> tuple[Array, Array]:
 
 
 def integrate_slices(
-    log_density: SliceDensity, peaks: Peaks, tolerance: Array, confirm: Flags
-) -> tuple[Array, Array]:
-    """The log integral of each density and its error, with more points wherever they are needed.
+    log_density: SliceDensity, peaks: Peaks, tolerance: Array, confirm: Flags, matter: Flags
+) -> tuple[Array, Array, Array]:
+    """The log integral of each density, its error, and each peak's heaviest point.
 
-    One rule can miss a shoulder and still agree with itself. Where ``confirm`` is set, a second
-    rule is always laid, and the change from the first counts towards the error.
+    More points are laid wherever they are needed. One rule can miss a shoulder and still agree
+    with itself, so where ``confirm`` is set a second is always laid, and the change from the first
+    counts towards the error. The largest rules are kept for the integrals that ``matter``.
     """
     logs, errors = np.zeros(len(tolerance)), np.full(len(tolerance), np.inf)
-    fitted = peaks.copy()
+    fitted, heaviest = peaks.copy(), peaks.centre.copy()
     for count in _GENERATORS:
         wanted = errors > tolerance if count >= _USUAL else (tolerance > _ROUGH) & ~confirm
+        wanted &= matter | (count <= _LARGE)
         rows = np.flatnonzero(wanted[peaks.owner])
         if not len(rows):
             continue
@@ -84,9 +87,11 @@ def integrate_slices(
         errors[owners] = np.where(
             confirm[owners] & (total > 0), np.maximum(scatter / 4, change / 2), scatter
         )
+        standard = _rule(count, part.centre.shape[1])[0][:, log_weights.argmax(axis=1)]
+        heaviest[rows] = part.centre + np.einsum("rij,jr->ri", part.root, standard)
         unsettled = (errors > tolerance)[part.owner]
         _refit(fitted, rows[unsettled], weights[unsettled])
-    return logs, errors
+    return logs, errors, heaviest
 
 
 def refitted(log_density: SliceDensity, peaks: Peaks) -> Peaks:

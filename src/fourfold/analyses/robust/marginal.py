@@ -26,8 +26,10 @@ _FEW = 12
 _GROWTH = 1.5
 _LARGE_D = 8.0
 _LOG_NU_RANGE = 0.0, 9.0
+_MATERIAL_DEPTH = 7.0
 _NEGLIGIBLE_DEPTH = 12.0
 _MOST_ROUNDS = 9
+_MOST_GAPS = 10
 
 _TOLERANCE = 0.01
 _TOLERANCE_OF_TESTS = 0.002
@@ -140,20 +142,27 @@ class Marginal:
                 held[nearest] = anchor
         return held
 
-    def _extend(self, known: Slices, held: Array) -> Slices:
+    def _extend(self, known: Slices, held: Array, again: bool = True) -> Slices:
         """The known slices with new ones, which replace any at the same values."""
         peaks = self.fit.slice_peaks(self.target, held, self.hints)
-        for row, value in enumerate(held.tolist()):
-            self.hints[value] = peaks.centre[peaks.owner == row]
         rough = peaks.highest.log_mass + peaks.centre.shape[1] * math.log(2 * math.pi) / 2
         with np.errstate(all="ignore"):
-            tolerance = self._tolerance(np.append(known.logs, rough).max() - rough)
-            tolerance[np.isin(held, self.anchors)] = self._tolerance(np.zeros(1))
+            depth = np.append(known.logs, rough).max() - rough
+            depth[np.isin(held, self.anchors)] = 0
+            tolerance, matter = self._tolerance(depth), depth < _MATERIAL_DEPTH
             # A few values can be read in several ways, each of which leaves a shoulder.
-            confirm = tolerance < (1 if self.fit.model.groups[-1].n <= _FEW else _CONFIRMED)
+            few = self.fit.model.groups[-1].n <= _FEW
+            confirm = depth < _NEGLIGIBLE_DEPTH if few else tolerance < _CONFIRMED
             log_density = partial(self.fit.log_density, self.target, held)
-            new = held, *integrate_slices(log_density, peaks, tolerance, confirm)
-        found = Slices(*map(np.concatenate, zip(new, known, strict=True)))
+            logs, errors, heaviest = integrate_slices(
+                log_density, peaks, tolerance, confirm, matter
+            )
+        # An integral that will not settle has a peak that was missed, near its heaviest point.
+        failed = matter & (errors > np.maximum(2 * tolerance, _TOLERANCE))
+        for row, value in enumerate(held.tolist()):
+            own = peaks.owner == row
+            self.hints[value] = np.vstack([peaks.centre[own], heaviest[own & failed[row]]])
+        found = Slices(*map(np.concatenate, zip((held, logs, errors), known, strict=True)))
         order = np.unique(found.held, return_index=True)[1]
         order = order[found.logs[order] > -1e299]
         if len(order) < WINDOW:
@@ -161,7 +170,8 @@ class Marginal:
                 "The priors give no probability to values that could have produced the data. "
                 "Choose wider priors."
             )
-        return Slices(*(column[order] for column in found))
+        known = Slices(*(column[order] for column in found))
+        return self._extend(known, held[failed], again=False) if again and failed.any() else known
 
     def _beyond(self, known: Slices) -> list[float]:
         """Further nodes on each side on which the likelihood has not died away."""
@@ -179,10 +189,11 @@ class Marginal:
         return wanted
 
     def _between(self, known: Slices, joined: Joined) -> Array:
-        """The middle of each doubtful gap. At a break, its ends too: one may have missed a peak."""
+        """The middles of the highest doubtful gaps, and a break's ends, which may lack a peak."""
         depth = known.logs.max() - np.maximum(known.logs[1:], known.logs[:-1])
         noise = np.maximum(known.errors[1:], known.errors[:-1])
         doubtful = joined.doubt > self._tolerance(depth) / 2 + noise
+        doubtful[np.flatnonzero(doubtful)[depth[doubtful].argsort()[_MOST_GAPS:]]] = False
         broken = doubtful & (joined.doubt > _BROKEN)
         middles = self._value((joined.nodes[1:] + joined.nodes[:-1])[doubtful] / 2)
         return np.concatenate([middles, known.held[:-1][broken], known.held[1:][broken]])
@@ -190,7 +201,8 @@ class Marginal:
     def _tolerance(self, depth: Array) -> Array:
         """An error matters less the deeper it lies, and for the bulk alone, hardly at all."""
         least = _TOLERANCE_OF_TESTS if self.anchors else _TOLERANCE
-        return least * (1 + depth / 4 if self.span else np.exp(np.minimum(depth / 2, 50)))
+        for_bulk = least * np.exp(np.minimum(depth / 2, 50))
+        return np.minimum(for_bulk, _TOLERANCE * (1 + depth / 4)) if self.span else for_bulk
 
 
 def _outward(nodes: Array, reach: float) -> Array:

@@ -19,6 +19,7 @@ _PROBE = 0.03
 _LEAST_CURVATURE = 0.1
 _SAME_PEAK = 1.5
 _NEGLIGIBLE = 12.0
+_MOST_PEAKS = 6
 
 
 class Peaks(NamedTuple):
@@ -43,7 +44,9 @@ class Peaks(NamedTuple):
     @property
     def major(self) -> "Peaks":
         """Without the peaks that add nothing to their density's integral."""
-        return self.select(self.log_mass >= self.highest.log_mass[self.owner] - _NEGLIGIBLE)
+        rank = np.arange(len(self.owner)) - self.owner.searchsorted(self.owner)
+        heavy = self.log_mass >= self.highest.log_mass[self.owner] - _NEGLIGIBLE
+        return self.select(heavy & (rank < _MOST_PEAKS))
 
     def improved(self, log_density: SliceDensity, others: "Peaks") -> "Peaks":
         """Peaks of a smooth stand-in for a density, with the density's own where they differ.

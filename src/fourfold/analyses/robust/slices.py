@@ -12,6 +12,7 @@ from fourfold.numerics.arrays import Array, Index
 
 # Normal scores of ν under its default prior: about 1.7 and 21.
 _HEAVY_TAILS, _LIGHT_TAILS = -2.0, 0.0
+_NARROW = 0.6
 
 Hints = dict[float, Array]
 """The peaks that earlier slices had, by the value that they held."""
@@ -97,6 +98,27 @@ class Fit:
             peaks.centre + np.outer((mark - here) / (ahead - here), step) for mark in prior.marks
         ]
 
+    def _scattered(
+        self, target: Target, held: Array, starts: Array, owner: Index
+    ) -> tuple[Array, Index]:
+        """More starts where a group's scale is held below its spread, with a peak at each value."""
+        model, found = self.model, [(starts, owner)]
+        located = np.isin(model.free_axes(target), ["level", "effect"])
+        steps = np.eye(len(located))[:, located]
+        points = starts[:, :, None] + np.hstack([0 * steps[:, :1], steps])
+        point = model.locate(target, held[owner, None], points)[0]
+        offsets = np.stack(point.offsets, axis=1)
+        for index, group in enumerate(model.groups):
+            narrow = point.variances[index][:, 0] < (_NARROW * model.widths[index]) ** 2
+            if not narrow.any():
+                continue
+            slopes = offsets[narrow, :, 1:] - offsets[narrow, :, :1]
+            along = np.linalg.pinv(slopes)[:, :, index] @ steps.T
+            for value in group.examples:
+                distance = value - offsets[narrow, index, :1]
+                found.append((starts[narrow] + distance * along, owner[narrow]))
+        return np.concatenate([x for x, _ in found]), np.concatenate([rows for _, rows in found])
+
     def _starts(self, target: Target, held: Array) -> tuple[Array, Index]:
         """Where each slice's peaks would be for normal data, from each of the joint peaks."""
         model = self.model
@@ -107,7 +129,9 @@ class Fit:
         point = model.locate(None, np.zeros(1), like[:, :, None])[0]
         variances = np.hstack(point.variances)
         if target not in ("d", "effect"):
-            return model.coordinates(target, value, like, variances), owner
+            return self._scattered(
+                target, held, model.coordinates(target, value, like, variances), owner
+            )
         seen, scale = point.effect[:, 0], np.sqrt(point.variance[:, 0])
         error = variances @ [model.n / group.n for group in model.groups]
         if target == "d":
