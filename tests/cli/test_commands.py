@@ -211,3 +211,11 @@ def test_prior(shell):
     assert "from -1.96 to 1.96" in shell.output("prior 'normal(0, 1)'")
     found = shell.json("prior 'mine=posterior(\"proportion 3 4\")'")["priors"]["mine"]
     assert found["median"] == pytest.approx(stats.beta(4, 2).median())
+
+
+def test_labels_that_head_blocks_are_settled_by_either_option(shell):
+    Path("blocks.csv").write_text("g,y\na,1\n,2\nb,4\n,6\na,2\n,5\nb,9\n,7\n")
+    command = "two-means blocks.csv y~g"
+    assert re.search("--fill-down g;.*--missing g=", shell.refusal(command))
+    assert shell.json(f"{command} --fill-down g")["n"] == 8
+    assert shell.json(f"{command} --missing g=")["n"] == 4

@@ -56,3 +56,21 @@ def test_levels_given_outright():
 def test_refused(names, within, words):
     with pytest.raises(ff.InputError, match=words):
         ff.to_long(wide(*names), names, within=within)
+
+
+def test_an_index_and_a_dict_of_columns_keep_ids_and_groups():
+    columns = {"id": [7, 9], "arm": ["a", "b"], "pre": [1, 2], "post": [3, None]}
+    frame = pd.DataFrame(columns)
+    expected = ff.to_long(frame, ["pre", "post"], within="time", subject="id")
+    assert expected["id"].tolist() == [7, 7, 9, 9]
+    for data in (frame.set_index(["id", "arm"]), columns):
+        long = ff.to_long(data, ["pre", "post"], within="time", subject="id")
+        pd.testing.assert_frame_equal(long.astype(expected.dtypes), expected)
+
+
+def test_levels_may_be_numbers_and_nullable_values_stay_numbers():
+    data = pd.DataFrame({"first": [1, 2], "last": [3, None]}, dtype="Int64")
+    long = ff.to_long(data, {"first": 0, "last": 0.5}, within="week")
+    assert long["week"].tolist() == ["0", "0.5", "0", "0.5"]
+    assert long["value"].dtype == "Int64"
+    assert long["value"].fillna(-1).tolist() == [1, 3, 2, -1]

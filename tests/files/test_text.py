@@ -180,3 +180,16 @@ def test_a_mark_between_digits_belongs_to_a_name(saved):
 def test_another_encoding_by_name(saved):
     path = saved("группа,y\nда,1\nнет,2\n".encode("cp1251"))
     assert ff.read(path, encoding="cp1251")["группа"].tolist() == ["да", "нет"]
+
+
+@pytest.mark.parametrize("label", ["-", "null", "?"])
+def test_a_label_that_fills_the_first_rows_is_not_a_missing_number(saved, label):
+    path = saved("test,y\n" + f"{label},1.5\n" * 200 + "+,2.5\n" * 200)
+    assert ff.read(path)["test"].value_counts().to_dict() == {label: 200, "+": 200}
+
+
+def test_a_wide_table_is_read_whole_from_its_first_rows(saved):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 900)).round(2)).add_prefix("v")
+    table["late"] = [np.nan] * 20 + [1.5] * 10
+    path = saved("A title\n\n" + table.to_csv(sep=";", decimal=",", index=False))
+    pd.testing.assert_frame_equal(ff.read(path), table)

@@ -33,6 +33,9 @@ class Reading:
     not_missing: Words = ()
     "Labels, such as NA, that are not missing values here."
 
+    fill_down: Words = ()
+    "Columns whose labels stand only on the first row of each block."
+
     decimal: Annotated[Literal[".", ","] | None, Parameter(show_choices=False)] = None
     "The decimal mark, a point or a comma, where the file leaves doubt."
 

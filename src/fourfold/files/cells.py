@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
+from typing import Any
 
 Cell = str | float
 
@@ -90,3 +91,10 @@ def listed(values: Iterable[object], most: int = 12) -> str:
     shown = [repr(v if not isinstance(v, str) or len(v) <= 60 else v[:57] + "...") for v in values]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
+
+
+def several(value: Any) -> list[Any]:
+    """An option that takes one value or many, as a list."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Collection) and not isinstance(value, str) else [value]

@@ -9,7 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, tee
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from bs4 import UnicodeDammit
 
 from fourfold.errors import InputError
 from fourfold.files.cells import MISSING_LABELS, Cell, is_number, tidy
-from fourfold.files.grid import HEAD_ROWS, MAX_CELLS, Grid
+from fourfold.files.grid import MAX_CELLS, Grid, head_of
 
 # On a tie the earlier wins: commas also turn up inside numbers and sentences.
 _DELIMITERS = ("\t", ";", "|", ",", " ")
@@ -78,9 +78,9 @@ class TextGrid(Grid):
 
     def __init__(self, data: bytes, delimiter: str) -> None:
         self.data, self.delimiter = data, delimiter
-        records = list(islice(self._records(1), HEAD_ROWS))
-        self.head_lines = [line for line, _ in records]
-        self.head = [[tidy(cell) for cell in cells] for _, cells in records]
+        records, numbered = tee(self._records(1))
+        self.head = head_of([tidy(cell) for cell in cells] for _, cells in records)
+        self.head_lines = [line for line, _ in islice(numbered, len(self.head))]
 
     def regularity(self) -> float:
         """How many of the first rows this delimiter cuts into the same number of cells."""
@@ -178,10 +178,11 @@ class TextGrid(Grid):
             raise InputError(f"The table cannot be read: {error}") from None
 
     def _without_empty_rows(self, cells: pd.DataFrame) -> pd.DataFrame:
-        fastest_first = sorted(cells, key=lambda column: cells[column].dtype == object)
+        fastest_first = cells.columns[np.argsort(cells.dtypes.to_numpy() == "O", kind="stable")]
         empty = np.flatnonzero(cells[fastest_first[0]].isna())
         for column in fastest_first[1:]:
-            empty = empty[cells[column].iloc[empty].isna()]
+            if len(empty):
+                empty = empty[cells[column].iloc[empty].isna()]
         if not len(empty):
             return cells
         # A row that says NA is a row of data; only the file's text tells it from an empty one.

@@ -4,19 +4,32 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import pandas as pd
 
 from fourfold.files.cells import Cell, is_number, proven_mark
 
 HEAD_ROWS = 150
+_FEWEST_HEAD_ROWS, _MOST_HEAD_CELLS = 12, 10_000
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 200_000_000
 
 _GROUPED_BY_POINT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+
+
+def head_of(rows: Iterable[Sequence[Cell]]) -> list[list[Cell]]:
+    """The first rows. They are examined cell by cell, so a wide table has fewer of them."""
+    head: list[list[Cell]] = []
+    filled = 0
+    for row in islice(rows, HEAD_ROWS):
+        head.append(list(row))
+        filled += len(row) - row.count("")
+        if filled > _MOST_HEAD_CELLS and len(head) >= _FEWEST_HEAD_ROWS:
+            break
+    return head
 
 
 class Grid(ABC):

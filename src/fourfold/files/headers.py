@@ -12,6 +12,7 @@ from itertools import islice
 
 from fourfold.errors import InputError
 from fourfold.files.cells import (
+    MISSING_LABELS,
     Cell,
     is_long_id,
     is_missing_number,
@@ -78,7 +79,15 @@ class Header:
         """The columns whose first cells are mostly words, or ids too long for a number."""
         first = [cell for row in self.grid.head[self.start :][:3] for cell in enumerate(row)]
         ids = {column for column, cell in first if is_long_id(str(cell))}
-        return ids | set(-self._balance(self.start))
+        balance = self._balance(self.start)
+        # In a sorted table, a label such as "-" or "null" may fill all of the first rows.
+        unproven = {
+            column
+            for row in self.grid.head[self.start :]
+            for column, cell in enumerate(row)
+            if column not in balance and cell not in MISSING_LABELS
+        }
+        return ids | unproven | set(-balance)
 
     @property
     def padded_columns(self) -> set[int]:

@@ -6,8 +6,9 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
+from fourfold.files.cells import several
 from fourfold.files.columns import LabelCase
-from fourfold.files.table import Codes, Names, ReadOptions, naming_the_file, open_table, several
+from fourfold.files.table import Codes, Names, ReadOptions, naming_the_file, open_table
 from fourfold.files.writing import FilePath
 
 
@@ -22,6 +23,7 @@ def read(
     skip: int | Collection[int] = (),
     missing: Codes | Mapping[str, Codes] = (),
     not_missing: Names = (),
+    fill_down: Names = (),
     decimal: str | None = None,
     label_case: LabelCase | None = None,
     keep_totals: bool = False,
@@ -47,6 +49,7 @@ def read(
         skip: Lines to leave out, counted from 1 as an editor or a spreadsheet shows them.
         missing: Further codes for a missing value, such as ``[99, -999]``, or a dict by column.
         not_missing: Labels, such as ``"NA"``, that would otherwise be taken for missing values.
+        fill_down: Columns whose labels stand only on the first row of each block.
         decimal: ``"."`` or ``","``.
         label_case: ``"merge"`` or ``"keep"`` labels that differ only in case or spacing.
         keep_totals: Take rows that look like totals as data.
@@ -66,6 +69,7 @@ def read(
         skip=skip,
         missing=missing,
         not_missing=not_missing,
+        fill_down=fill_down,
         decimal=decimal,
         label_case=label_case,
         keep_totals=keep_totals,

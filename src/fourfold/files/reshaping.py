@@ -6,18 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fourfold.errors import InputError
-from fourfold.files.cells import listed
+from fourfold.files.cells import listed, several, tidy
 
-Levels = str | Sequence[str]
+Levels = str | float | Sequence[str | float]
 
 
 def to_long(
-    data: pd.DataFrame,
+    data: Any,
     columns: Sequence[str] | Mapping[str, Levels],
     *,
     within: str | Sequence[str],
@@ -28,7 +29,8 @@ def to_long(
     """Turn wide data, with a column for each repeated measurement, into long data.
 
     Args:
-        data: One row a subject. Columns that are not measurements are repeated on each row.
+        data: A DataFrame or a dict of columns, with one row a subject. Columns that are not
+            measurements are repeated on each row.
         columns: The measurements. With one factor, the names are its levels, less any stem that
             they share (``score_pre`` and ``score_post`` give ``pre`` and ``post``). With several,
             each name spells one level of each, as ``att_high`` does. A dict gives the levels of
@@ -49,13 +51,14 @@ def to_long(
     """
     factors = [within] if isinstance(within, str) else list(within)
     names = [columns] if isinstance(columns, str) else list(columns)
-    _check_columns(data, names, [*factors, value], subject)
+    wide = _as_frame(data)
+    _check_columns(wide, names, [*factors, value], subject)
     if isinstance(columns, Mapping):
-        cells = [(c,) if isinstance(c, str) else tuple(c) for c in columns.values()]
+        cells = [tuple(map(tidy, several(levels))) for levels in columns.values()]
     else:
         cells = _spelled_levels([str(name) for name in names], len(factors), separator)
     _check_design(names, cells, factors)
-    kept = data.drop(columns=names).reset_index(drop=True)
+    kept = wide.drop(columns=names).reset_index(drop=True)
     if subject not in kept:
         kept.insert(0, subject, np.arange(1, len(kept) + 1))
     long = kept.take(np.repeat(np.arange(len(kept)), len(names))).reset_index(drop=True)
@@ -63,13 +66,30 @@ def to_long(
         order = list(dict.fromkeys(levels))
         codes = np.tile([order.index(level) for level in levels], len(kept))
         long[factor] = pd.Categorical.from_codes(codes, pd.Index(order))
-    long[value] = data[names].to_numpy().ravel()
+    stacked = pd.concat([wide[name] for name in names], ignore_index=True)
+    long[value] = stacked.array.take(np.arange(len(stacked)).reshape(len(names), -1).T.ravel())
     return long
 
 
+def _as_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        # Ids and groups often stand in the index, as after a pivot.
+        named = [name for name in data.index.names if name is not None and name not in data]
+        return data.reset_index(named) if named else data
+    if not (isinstance(data, Mapping) or hasattr(data, "columns")):
+        raise InputError(
+            f"data must be a DataFrame or a dict of columns, not {type(data).__name__}."
+        )
+    names = data if isinstance(data, Mapping) else data.columns
+    try:
+        return pd.DataFrame(
+            {name: np.asarray(data[name], object) for name in names}
+        ).infer_objects()
+    except ValueError:
+        raise InputError("The columns of data must each be one column, of one length.") from None
+
+
 def _check_columns(data: pd.DataFrame, names: list[str], new: list[str], subject: str) -> None:
-    if not isinstance(data, pd.DataFrame):
-        raise InputError(f"data must be a pandas DataFrame, not {type(data).__name__}.")
     if absent := [name for name in names if name not in data]:
         raise InputError(f"columns: the data have no {listed(absent)}, only {listed(data, 40)}.")
     if len(set(names)) < max(len(names), 2) or subject in names or len(new) < 2:

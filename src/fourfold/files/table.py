@@ -9,14 +9,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from fourfold.errors import InputError
-from fourfold.files.cells import listed, name_key, tidy
+from fourfold.files.blocks import block_refusal, filled_down, heads_blocks
+from fourfold.files.cells import listed, name_key, several, tidy
 from fourfold.files.columns import Column, LabelCase
 from fourfold.files.headers import Header, find_header
 from fourfold.files.margins import notes_below, repeated_headers
@@ -40,6 +40,7 @@ class ReadOptions:
     skip: int | Collection[int] = ()
     missing: Codes | Mapping[str, Codes] = ()
     not_missing: Names = ()
+    fill_down: Names = ()
     decimal: str | None = None
     label_case: LabelCase | None = None
     keep_totals: bool = False
@@ -85,6 +86,8 @@ class Table:
     columns: list[Column]
     keep: NDArray[np.bool_]
     left_out: dict[str, int]
+    named: Collection[int] = ()
+    """The columns that the user asked for by name."""
 
     def names(self, spelled: Sequence[str] = ()) -> list[str]:
         """Every column that has a name, in the given spelling where there is one."""
@@ -101,9 +104,20 @@ class Table:
             raise InputError(f"Column {listed(both)} cannot be both the numbers and the labels.")
         readers = dict.fromkeys(others, Column.inferred)
         readers |= dict.fromkeys(numbers, Column.numbers) | dict.fromkeys(labels, Column.labels)
-        frame = pd.DataFrame({n: take(self.column(n)) for n, take in readers.items()}, copy=False)
+        taken = {name: take(self.column(name)) for name, take in readers.items()}
+        for name, values in taken.items():
+            if values.dtype.kind == "O":
+                self._refuse_blocks(name)
+        frame = pd.DataFrame(taken, copy=False)
         frame.attrs["left_out"] = self.left_out
         return frame
+
+    def _refuse_blocks(self, name: str) -> None:
+        place = self.header.place(name)
+        whole = self.columns[place]
+        is_named = place in self.named
+        if heads_blocks(whole, place, is_named=is_named) and self.column(name).cells.hasnans:
+            raise block_refusal(whole)
 
 
 @contextmanager
@@ -133,9 +147,10 @@ def open_table(
     """
     conditions = [c for text in several(options.where) for c in parse_conditions(text)]
     coded = [*options.missing] if isinstance(options.missing, Mapping) else []
-    wanted = [*wanted, *(c.column for c in conditions), *(name for name in coded if name != "*")]
+    carried = several(options.fill_down)
+    wanted = [*wanted, *carried, *(c.column for c in conditions), *(n for n in coded if n != "*")]
     header = _header(path, options, wanted)
-    text_columns = header.word_columns | set(map(header.place, labels))
+    text_columns = header.word_columns | set(map(header.place, [*labels, *carried]))
     if verbatim:
         text_columns |= header.padded_columns
     if options.not_missing:
@@ -156,17 +171,25 @@ def open_table(
         )
         for place, name in enumerate(header.names)
     ]
+    # Totals are known by their empty cells too, so they are looked for before any is filled.
+    own = columns[: _own_width(header, wanted)]
+    for place in map(header.place, carried):
+        columns[place] = filled_down(columns[place])
     keep = np.ones(len(cells), dtype=bool)
     for condition in conditions:
-        met = condition.met_by(columns[header.place(condition.column)].rows(keep))
+        place = header.place(condition.column)
+        picks_labels = condition.values and place in text_columns
+        if picks_labels and heads_blocks(columns[place], place, is_named=True):
+            raise block_refusal(columns[place])
+        met = condition.met_by(columns[place].rows(keep))
         if not met.any():
             raise InputError(f"No row is left by where={condition.text!r}. Check the condition.")
         keep[keep.copy()] = met
         left_out.setdefault(f"not {condition.text}", int((~met).sum()))
     if not options.keep_totals:
-        own = columns[: _own_width(header, wanted)]
         _refuse_totals(own, keep, several(options.skip))
-    return Table(header, columns, keep, {why: count for why, count in left_out.items() if count})
+    left_out = {why: count for why, count in left_out.items() if count}
+    return Table(header, columns, keep, left_out, set(map(header.place, wanted)))
 
 
 def _header(path: FilePath, options: ReadOptions, wanted: Sequence[str]) -> Header:
@@ -242,10 +265,3 @@ def _refuse_totals(columns: list[Column], keep: NDArray[np.bool_], skip: Sequenc
             f"Totals or pooled rows would be counted as data: {signs}. Leave them out with "
             f"skip={every}, or say keep_totals=True if they are data."
         )
-
-
-def several(value: Any) -> list[Any]:
-    """An option that takes one value or many, as a list."""
-    if value is None:
-        return []
-    return list(value) if isinstance(value, Collection) and not isinstance(value, str) else [value]

@@ -20,6 +20,7 @@ _FOOT_ROWS = 10
 # Subtotals are a habit of tables that people read. Longer ones are checked at the foot alone.
 _MOST_ROWS_SEARCHED = 2000
 _MOST_ROWS_SUMMED_AGAIN = 100_000
+_MOST_COUNTS_SEARCHED = 50
 
 _TOTAL = r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|gesamt|summe)"
 _MEAN = r"(?:grand |group )?(?:means?|averages?|avg|mittelwert|moyenne|gemiddelde)"
@@ -200,6 +201,8 @@ def _pooled(columns: Sequence[Column]) -> dict[int, str]:
         if values.any() and ((values >= 0) & (values < 1e12) & (values == np.rint(values))).all():
             whole = values.astype(np.int64)
             counts.append((column, whole // np.gcd.reduce(whole)))
+            if len(counts) == _MOST_COUNTS_SEARCHED:
+                break
     if len(counts) < 2:
         return {}
     found = {}

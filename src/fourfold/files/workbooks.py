@@ -22,7 +22,7 @@ from python_calamine import (
 
 from fourfold.errors import InputError
 from fourfold.files.cells import Cell, listed, name_key, tidy
-from fourfold.files.grid import HEAD_ROWS, MAX_BYTES, Grid
+from fourfold.files.grid import HEAD_ROWS, MAX_BYTES, Grid, head_of
 
 # A sheet is held as a full rectangle, at 32 bytes a cell and as much again in Python.
 MAX_SHEET_CELLS = 50_000_000
@@ -96,8 +96,8 @@ class SheetGrid(Grid):
         self._merged = (sheet.merged_cell_ranges if merges else None) or []
         self._top, self._left = sheet.start or (0, 0)
         rows = sheet.to_python(nrows=HEAD_ROWS, preserve_errors=True)
-        self.head = [[_plain(cell) for cell in row] for row in rows]
-        self.head_lines = [self._top + 1 + row for row in range(len(rows))]
+        self.head = head_of([_plain(cell) for cell in row] for row in rows)
+        self.head_lines = [self._top + 1 + row for row in range(len(self.head))]
         # A name merged down over two rows of headers belongs to both.
         for (top, left), (bottom, _) in self._merged:
             column = left - self._left
