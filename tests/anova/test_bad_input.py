@@ -83,6 +83,8 @@ def test_bad_calls(change, words, anxiety):
         (lambda r: r.contrast({}), "dict by factor"),
         (lambda r: r.contrast({"time": ("Pre", "Post", "FollowUp1")}), "a tuple is a pair"),
         (lambda r: r.contrast({"time": ("Pre", ["Pre", "Post"])}), "both sides"),
+        (lambda r: r.contrast({"time": ["Pre", "Post"]}), "nothing is compared"),
+        (lambda r: r.contrasts([{"time": ["Pre", "Post"]}]), "nothing is compared"),
         (lambda r: r.contrast({"time": {"Pre": 0}}), "all 0"),
         (lambda r: r.contrast({"time": {"Pre": np.nan}}), "weight of 'Pre'"),
         (lambda r: r.contrast(PAIR, error="welch"), "error must be"),

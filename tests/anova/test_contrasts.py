@@ -172,3 +172,27 @@ def test_coverage_with_unequal_variances_and_autocorrelated_errors():
         covered += 3 in default.estimate.ci, 3 in pooled.estimate.ci
     assert stats.binomtest(int(covered[0]), runs, 0.95).pvalue > 0.01
     assert covered[1] < 0.8 * runs
+
+
+def test_a_series_gives_weights_and_an_array_is_a_list(trial):
+    weights = {"Pre": 1, "Post": -0.5, "FollowUp1": -0.5}
+    expected = trial.contrast({"time": weights}).estimate
+    later = ["Post", "FollowUp1"]
+    for entry in (pd.Series(weights), ("Pre", np.array(later)), ["Pre", later]):
+        assert trial.contrast({"time": entry}).estimate == expected
+
+
+def test_a_list_of_two_levels_is_a_mean_beside_a_comparison(trial):
+    listed, weighted = (
+        trial.contrast({"time": ("Pre", "Post"), "treatment": entry}).estimate
+        for entry in (["Control", "Medication"], {"Control": 0.5, "Medication": 0.5})
+    )
+    assert listed == weighted
+
+
+def test_series_in_a_dict_pair_by_label(anxiety):
+    post = anxiety[anxiety["time"] == "Post"]
+    shuffled = {"anxiety": post["anxiety"], "treatment": post["treatment"][::-1]}
+    assert (
+        ff.anova("anxiety ~ treatment", shuffled).test == ff.anova("anxiety ~ treatment", post).test
+    )

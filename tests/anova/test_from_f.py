@@ -49,3 +49,7 @@ def test_interval_and_own_prior_against_scipy():
 def test_refusals(arguments, options, words):
     with pytest.raises(ff.InputError, match=words):
         ff.from_f(*arguments, **options)
+
+
+def test_a_ci_that_reaches_zero_beside_a_small_p_is_explained_once():
+    assert " ".join(str(ff.from_f(4, 2, 38)).split()).count("one tail") == 1

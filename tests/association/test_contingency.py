@@ -186,3 +186,12 @@ def test_the_check_and_sensitivity_show_a_prior_that_does_not_suit():
 def test_bad_input_names_its_cause(table, options, message):
     with pytest.raises(ff.InputError, match=message):
         ff.contingency(table, **options)
+
+
+def test_two_columns_of_codes_are_not_taken_for_a_long_table():
+    codes = pd.DataFrame({"arm": [1, 2] * 6, "cured": [1, 1, 2] * 4})
+    for table in (codes, codes[1:], codes.sample(frac=1, random_state=0), codes.to_numpy()):
+        with pytest.raises(ff.InputError, match="two columns of observations"):
+            ff.contingency(table)
+    assert ff.contingency(codes.rename_axis("site")).n == codes.to_numpy().sum()
+    assert ff.contingency(np.arange(1, 25).reshape(12, 2)).n == 300

@@ -159,3 +159,8 @@ def test_a_matrix_holds_each_pairs_own_analysis(covariates):
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(ff.InputError, match=message):
         call()
+
+
+def test_a_beta_prior_that_was_not_stretched_is_pointed_out():
+    assert "rules out a negative" in str(ff.from_r(0.3, 50, prior=stats.beta(3, 3)))
+    assert "rules out" not in str(ff.from_r(0.3, 50, prior=stats.beta(3, 3, -1, 2)))

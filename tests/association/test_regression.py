@@ -234,3 +234,10 @@ WIDE = pd.DataFrame(np.random.default_rng(3).normal(size=(40, 24))).add_prefix("
 def test_bad_input_names_its_cause(formula, data, message):
     with pytest.raises(ff.InputError, match=message):
         ff.regression(formula, {"x": X, "z": Z, "y": NOISE} | data)
+
+
+def test_an_interaction_is_found_in_either_order():
+    result = ff.regression("len ~ supp * dose", ff.datasets.tooth_growth())
+    assert result["dose:supp"] is result["supp:dose"]
+    assert "dose:supp" in result
+    assert "dose:len" not in result

@@ -15,7 +15,14 @@ from fourfold.analyses.anova.answers import Answer
 from fourfold.analyses.anova.contrasts import REFERENCES, Contrast, contrast
 from fourfold.analyses.anova.design import Design
 from fourfold.analyses.anova.fit import Fit
-from fourfold.analyses.anova.weights import Spec, Weights, find_factor, means_of, read_weights
+from fourfold.analyses.anova.weights import (
+    Spec,
+    Weights,
+    find_factor,
+    means_of,
+    read_contrast,
+    read_weights,
+)
 from fourfold.errors import InputError
 from fourfold.inference.cells import Estimate, Interval, Test
 from fourfold.inference.options import Options
@@ -98,7 +105,7 @@ class Contrasts(Answer):
 
 def named(design: Design, specs: Mapping[str, Spec] | Sequence[Spec]) -> dict[str, Weights]:
     if isinstance(specs, list | tuple):
-        listed = [read_weights(design, spec) for spec in specs]
+        listed = [read_contrast(design, spec) for spec in specs]
         for label, count in Counter(weights.label for weights in listed).most_common(1):
             if count > 1:
                 raise InputError(f"The family has {label} {count} times. List each contrast once.")
@@ -108,7 +115,7 @@ def named(design: Design, specs: Mapping[str, Spec] | Sequence[Spec]) -> dict[st
             'contrasts takes a dict of named contrasts, such as {"drug": {"arm": ("Drug", '
             f'"Placebo")}}}}, or a list of them; got {specs!r:.80}.'
         )
-    return {str(name): read_weights(design, spec) for name, spec in specs.items()}
+    return {str(name): read_contrast(design, spec) for name, spec in specs.items()}
 
 
 def pairs(

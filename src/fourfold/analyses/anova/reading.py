@@ -10,6 +10,7 @@ from fourfold.analyses import columns
 from fourfold.analyses.anova.design import Design, Factor, Term
 from fourfold.analyses.anova.trial import Trial, standardised
 from fourfold.analyses.formula import parse_formula
+from fourfold.analyses.samples import by_label
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array, Index
 
@@ -29,17 +30,20 @@ def read_trial(
     if missing not in ("available", "complete"):
         raise InputError(f'missing must be "available" or "complete"; got {missing!r:.60}.')
     roles = _Roles.read(formula, data, subject, within, covariates)
-    y = columns.numbers(data[roles.outcome], str(roles.outcome))
-    coded = [columns.factor(data[name], str(name)) for name in roles.factors]
-    measured = [columns.numbers(_numeric(data, name), str(name)) for name in roles.covariates]
-    ids = None if roles.subject is None else _ids(data[roles.subject], str(roles.subject))
+    named = [roles.outcome, *roles.factors, *roles.covariates]
+    named += [] if roles.subject is None else [roles.subject]
+    paired = by_label([data[name] for name in named], list(map(str, named)))
+    given = dict(zip(named, paired, strict=True))
+    y = columns.numbers(given[roles.outcome], str(roles.outcome))
+    coded = [columns.factor(given[name], str(name)) for name in roles.factors]
+    measured = [columns.numbers(_numeric(given, name), str(name)) for name in roles.covariates]
+    ids = None if roles.subject is None else _ids(given[roles.subject], str(roles.subject))
     keys = [factor.codes for factor in coded] + ([] if ids is None else [ids[0]])
     if len({len(values) for values in (y, *keys, *measured)}) > 1:
         raise InputError("The columns of data differ in length. Give one row a measurement.")
 
     known = np.logical_and.reduce([key >= 0 for key in keys] + [~np.isnan(x) for x in measured])
     if np.isnan(y[known]).all():
-        named = [roles.outcome, *roles.factors, *roles.covariates, *[roles.subject] * bool(ids)]
         raise InputError(
             f"None of the {len(y)} rows of data has a value for each of {columns.listed(named)}. "
             "Check the columns, and any selection of rows."

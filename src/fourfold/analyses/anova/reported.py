@@ -79,10 +79,7 @@ def from_f(
             f"η² = {f * df1 / (f * df1 + df2):.3f}, {100 * settings.level:g}% CI "
             f"[{low:.3f}, {high:.3f}]",
         ),
-        notes=(
-            f"{model} That does not hold for a repeated-measures F.",
-            *[wording.ONE_TAIL] * bool(low == 0 and pivot.test().p < 1 - settings.level),
-        ),
+        notes=(f"{model} That does not hold for a repeated-measures F.",),
         method=f"{model} Its likelihood is the noncentral F.",
         references=wording.REFERENCES,
     )

@@ -14,12 +14,11 @@ from fourfold.analyses.anova.families import Contrasts
 from fourfold.analyses.anova.fit import Fit, checked_error
 from fourfold.analyses.anova.ordering import Ordering, read_order
 from fourfold.analyses.anova.sensitivity import ScaleSensitivity
-from fourfold.analyses.anova.weights import Spec, find_factor, means_of, read_weights
+from fourfold.analyses.anova.weights import Spec, find_factor, means_of, read_contrast
 from fourfold.analyses.formula import parse_terms
+from fourfold.analyses.term_result import TermResult
 from fourfold.errors import InputError
 from fourfold.inference.options import Options
-from fourfold.inference.parameter import Parameter
-from fourfold.inference.result import Result
 from fourfold.inference.view import Row
 
 if TYPE_CHECKING:
@@ -27,16 +26,10 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Anova(Result):
+class Anova(TermResult):
     """One parameter for each term. ``n`` counts the rows used."""
 
     fit: Fit
-
-    def __getitem__(self, name: str) -> Parameter:
-        return super().__getitem__(self._spelling(name))
-
-    def __contains__(self, name: str) -> bool:
-        return self._spelling(name) in self.names
 
     @property
     def dropouts(self) -> dict[str, int]:
@@ -77,7 +70,7 @@ class Anova(Result):
         ``error="specific"`` uses each subject's own score and each group's own variance.
         ``"pooled"`` uses the ANOVA's mean squares, and the joint model for the posterior.
         """
-        weights = read_weights(self.fit.design, spec)
+        weights = read_contrast(self.fit.design, spec)
         return contrast(self.fit, weights, self.fit.reduce(weights, error), error, null, options)
 
     @question
@@ -164,11 +157,6 @@ class Anova(Result):
         from fourfold.present.anova import anova_paragraph
 
         return anova_paragraph(self, parameter, labels)
-
-    def _spelling(self, name: str) -> str:
-        """The factors of an interaction may come in any order."""
-        parts = sorted(str(name).split(":"))
-        return next((own for own in self.names if sorted(own.split(":")) == parts), name)
 
     def _factors(self, at: Spec | None) -> list[str]:
         design = self.fit.design

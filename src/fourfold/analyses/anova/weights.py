@@ -1,7 +1,7 @@
 """From a user's description of a contrast to weights on the cells."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
@@ -119,6 +119,19 @@ def read_weights(design: Design, spec: Spec) -> Weights:
     return Weights(_label(list(read.values())), (part,), by_factor)
 
 
+def read_contrast(design: Design, spec: Spec) -> Weights:
+    """As `read_weights`, but a list of two levels cannot be mistaken for their difference."""
+    weights = read_weights(design, spec)
+    for name, entry in spec.items():
+        if weights.total and isinstance(entry, list) and len(entry) == 2:
+            raise InputError(
+                f"For {name}, the list {entry!r:.80} is the mean of its levels, so nothing is "
+                f"compared. For first minus second write {tuple(entry)!r:.80}, or "
+                '"a vs b" on the command line. To test the mean, give each level the weight 0.5.'
+            )
+    return weights
+
+
 def means_of(
     design: Design, names: Sequence[object], at: Spec | None
 ) -> list[tuple[Spec, Weights]]:
@@ -159,8 +172,11 @@ def _prefix(design: Design, factor: Factor) -> str:
 
 
 def _entry(factor: Factor, entry: object, prefix: str) -> _Entry:
-    if isinstance(entry, Mapping):
-        return _weighted(factor, entry)
+    if hasattr(entry, "items"):
+        return _weighted(factor, dict(entry.items()))
+    # A list that holds a list can only be a pair, as JSON spells one.
+    if isinstance(entry, list) and any(isinstance(side, list | tuple) for side in entry):
+        entry = tuple(entry)
     if not isinstance(entry, tuple):
         return _mean_of(factor, entry, prefix)
     if len(entry) != 2:
@@ -176,7 +192,8 @@ def _entry(factor: Factor, entry: object, prefix: str) -> _Entry:
 
 
 def _mean_of(factor: Factor, levels: object, prefix: str) -> _Entry:
-    chosen = _indices(factor, list(levels) if isinstance(levels, list | tuple) else [levels])
+    several = levels if isinstance(levels, Collection) and not isinstance(levels, str) else [levels]
+    chosen = _indices(factor, list(several))
     weights = np.bincount(chosen, minlength=len(factor.levels)) / len(chosen)
     words = ", ".join(factor.levels[index] for index in chosen)
     words = f"mean({words})" if len(chosen) > 1 else words

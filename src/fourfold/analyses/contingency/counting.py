@@ -12,6 +12,7 @@ from fourfold.numerics.arrays import Array
 
 MOST_CELLS = 2500
 LARGEST_TOTAL = 10**9
+_FEWEST_CASES, _MOST_CODES = 10, 10
 _TOTALS = {"all", "total", "totals", "sum"}
 
 
@@ -70,6 +71,7 @@ def from_table(table: Any) -> Crosstab:
             "table must be rows of counts, all of one length, such as [[12, 4], [5, 11]]; got "
             f"{table!r:.60}. For observations, give two columns."
         )
+    _refuse_observations(table, counts)
     _check_shape(counts.shape, ("the rows", "the columns"))
     labels, names = [], []
     for kind, axis, size in zip(("row", "column"), ("index", "columns"), counts.shape, strict=True):
@@ -81,6 +83,20 @@ def from_table(table: Any) -> Crosstab:
         names.append(label_of(getattr(given, "name", None) or f"{kind}s"))
     _refuse_totals(_whole(counts), labels[0], labels[1])
     return _checked(Crosstab(counts, labels[0], labels[1], (names[0], names[1])))
+
+
+def _refuse_observations(table: Any, counts: Array) -> None:
+    """Two columns of codes, one row a case, would pass for a long table of small counts."""
+    index = table.index if hasattr(table, "iloc") else None
+    is_labelled = index is not None and (index.name or index.dtype.kind not in "iu")
+    if is_labelled or counts.shape[1] != 2 or len(counts) < _FEWEST_CASES:
+        return
+    if len(np.unique(counts)) <= min(len(counts) // 2, _MOST_CODES):
+        raise InputError(
+            f"table has {len(counts)} unlabelled rows with few different values, like two columns "
+            "of observations. Give those separately, as in contingency(first, second). If they "
+            "are counts, give a DataFrame whose index names the rows."
+        )
 
 
 def _labels(given: Any) -> tuple[str, ...]:

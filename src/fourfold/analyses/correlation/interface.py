@@ -31,6 +31,10 @@ from fourfold.priors.families import Beta
 DEFAULT_PRIOR = Beta(1, 1, -1.0, 1.0)
 NEARLY_PERFECT = 0.999
 """Past this, only the residuals hold enough digits to tell noise from rounding."""
+_UNSTRETCHED = (
+    "This prior rules out a negative correlation. A beta prior covers -1 to 1 only when it is "
+    "stretched, as beta(3, 3, -1, 2) is."
+)
 _RANGES = {"rho": (-1.0, 1.0)}
 _PERFECT = 1 - 1e-14
 
@@ -196,11 +200,14 @@ def analyse(
         likelihood=partial(correlation_curve, r, n - controlled),
         default_prior=DEFAULT_PRIOR,
     )
+    prior = parameter.prior
+    is_unstretched = prior is not None and tuple(prior.support) == (0, 1)
     return Result(
         title="Partial correlation" if controlled else "Correlation",
         parameters=(parameter,),
         n=n,
         details=(f"r = {r:.6g}, n = {n}",),
+        notes=(_UNSTRETCHED,) * is_unstretched,
         method=(
             f"Pearson's {'partial ' * bool(controlled)}correlation was analysed through its exact "
             "sampling distribution in a bivariate normal population, which gave the likelihood, "

@@ -11,9 +11,9 @@ from scipy import special
 from fourfold.analyses.columns import folded, listed
 from fourfold.analyses.formula import parse_terms
 from fourfold.analyses.regression.subsets import Subsets
+from fourfold.analyses.term_result import TermResult
 from fourfold.errors import InputError
 from fourfold.inference.options import checked_count
-from fourfold.inference.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ _LETTERS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RegressionResult(Result):
+class RegressionResult(TermResult):
     """``r.evidence`` is the full model's, and ``r["term"].evidence`` that for including a term."""
 
     space: Subsets
