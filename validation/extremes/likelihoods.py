@@ -158,12 +158,15 @@ def log_odds_ratio(events1, n1, events2, n2):
 
 def odds_ratio(events1, n1, events2, n2):
     """Of ψ, with logits β ± ψ/2 and a logistic β summed on a grid of long doubles."""
-    baselines = np.arange(-60, 60, 0.7 / math.sqrt(3 + (n1 + n2) / 4), dtype=np.longdouble)
+    step = 0.7 / math.sqrt(3 + (n1 + n2) / 4)
 
     def log_arm(events, n, logit):
         return events * logit - n * np.logaddexp(0, logit)
 
     def log(psi):
+        # The mass can lie as far out as ±ψ/2. No prior here is centred beyond 1,000.
+        reach = 60 + (abs(float(psi)) / 2 if abs(psi) < 1000 else 0)
+        baselines = np.arange(-reach, reach, step, dtype=np.longdouble)
         arms = log_arm(events1, n1, baselines + float(psi) / 2)
         arms += log_arm(events2, n2, baselines - float(psi) / 2)
         return _log_sum(arms + log_arm(1, 2, baselines))
