@@ -1,11 +1,12 @@
 """Log integrals over a range, guided by landmarks."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.numerics.arrays import Array, LogDensity
+from fourfold.numerics.arrays import Array, Index, LogDensity
 from fourfold.numerics.panels import Covering, RowLogDensity, cover
 
 Range = tuple[float, float]
@@ -54,20 +55,24 @@ def integrate_rows(
     logs, errors = np.full(len(landmarks), -np.inf), np.zeros(len(landmarks))
     for start in range(0, len(landmarks) if support[0] < support[1] else 0, _ROWS_AT_ONCE):
         block = slice(start, start + _ROWS_AT_ONCE)
-        _, logs[block], errors[block] = cover(
-            lambda x, row, first=start: log_density(x, row + first),  # type: ignore[misc]
-            _edges(landmarks[block], support),
-            support,
+        _, logs[block], errors[block] = cover_rows(
+            partial(_from_row, log_density, start), landmarks[block], support
         )
     return logs, errors
 
 
+def cover_rows(log_density: RowLogDensity, landmarks: Array, support: Range) -> Covering:
+    return cover(log_density, _edges(landmarks, support), support)
+
+
 def cover_one(log_density: LogDensity, landmarks: Array, support: Range) -> Covering:
-    return cover(
-        lambda x, _: log_density(x.ravel()).reshape(x.shape),
-        _edges(landmarks[None, :], support),
-        support,
+    return cover_rows(
+        lambda x, _: log_density(x.ravel()).reshape(x.shape), landmarks[None, :], support
     )
+
+
+def _from_row(log_density: RowLogDensity, first: int, x: Array, row: Index) -> Array:
+    return log_density(x, row + first)
 
 
 def _edges(landmarks: Array, support: Range) -> Array:

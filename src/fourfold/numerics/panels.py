@@ -106,7 +106,7 @@ def cover(log_density: RowLogDensity, edges: Array, support: tuple[float, float]
     return Covering(panels, log_total, error + np.where(log_total > -np.inf, rounding, 0))
 
 
-def _nodes(low: Array, high: Array) -> Array:
+def nodes_of(low: Array, high: Array) -> Array:
     """The rule's nodes, with the two ends moved just inside, to the near side of any jump."""
     width = high - low
     nodes: Array = low[:, None] + width[:, None] * FRACTIONS
@@ -116,7 +116,7 @@ def _nodes(low: Array, high: Array) -> Array:
 
 
 def _evaluate(log_density: RowLogDensity, row: Index, low: Array, high: Array) -> Panels:
-    log_values = log_density(_nodes(low, high), row)
+    log_values = log_density(nodes_of(low, high), row)
     top = np.maximum(log_values.max(axis=1), -1e300)
     relative = log_values - top[:, None]
     sums = np.abs(np.exp(relative) @ _MEAN_AND_ROUGHNESS)
@@ -147,7 +147,7 @@ def _needs_splitting(panels: Panels, log_total: Array) -> np.typing.NDArray[np.b
 def _close_pole(panels: Panels, index: int) -> None:
     """Finish the last panel beside an infinite density as the power law that it follows."""
     low, high, values = panels.low[index], panels.high[index], panels.log_values[index]
-    nodes = _nodes(low[None], high[None])[0]
+    nodes = nodes_of(low[None], high[None])[0]
     distances = nodes - low
     if values[-1] > values[0]:
         distances, values = (high - nodes)[::-1], values[::-1]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fourfold.analyses.means.noise import OneVariance, Slices, TwoVariances
+from fourfold.analyses.means.raw_prior import log_density_given
 from fourfold.analyses.means.scale_averages import log_average_cauchy, log_average_prior
 from fourfold.inference.curve import Curve, cauchy_form
 from fourfold.numerics import cauchy_mixture, noncentral_t, nuisance
@@ -100,9 +101,8 @@ class NormalModel:
             if form and not form[1]:
                 average = log_average_cauchy(multiple / form[0], self.df + 2)
             else:
-                average = evaluate_smooth(
-                    lambda m: log_average_prior(prior_on_d, m, 1, self.df + 2, 0.0), multiple
-                )
+                averaged = partial(log_average_prior, prior_on_d, power=self.df + 2)
+                average = evaluate_smooth(averaged, multiple)
             return average - 0.5 * ((self.df + 2) * np.log1p(growth) + np.log(slices.squares))
 
         return self.noise.log_average(given, error, np.abs(error))
@@ -118,8 +118,7 @@ class NormalModel:
             flat: Array = noncentral_t.log_tilt(shift, self.df) - fall + null + 0.5 * np.log(total)
             if raw_prior is None:
                 return flat
-            multiple = d * np.sqrt(total)
-            return flat + log_average_prior(raw_prior, multiple, -1, self.df, shift)
+            return log_density_given(raw_prior, self.difference, self.df, d, slices, flat)
 
         return self.noise.log_average(given, d, np.abs(d - self.difference))
 

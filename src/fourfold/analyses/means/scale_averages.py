@@ -4,7 +4,7 @@ Given the effect, y = √(residual)/σ has the density y^(power − 1)·exp(−(
 """
 
 import math
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from fourfold.numerics import noncentral_t, nuisance
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import around
 from fourfold.priors.base import Prior
-
-_ROWS_AT_ONCE = 500
 
 
 def log_average_cauchy(multiple: Array, power: float) -> Array:
@@ -34,44 +32,34 @@ def _inverse_chi_squared_rule(df: float) -> tuple[Array, Array]:
     return inverses[:, None], inverses * chances / chances.sum()
 
 
-def log_average_prior(
-    prior: Prior, multiple: Array, exponent: int, power: float, shift: float | Array
-) -> Array:
-    """The log mean of a prior's density at multiple·y^exponent, up to a constant."""
-    shifts = np.broadcast_to(shift, multiple.shape).ravel()
-    peak, width = _peak_and_width(shifts, power)
-    centre = np.where(multiple == 0, 1e-100, multiple).ravel() * peak**exponent
-    logs = np.empty(len(peak))
+def log_average_prior(prior: Prior, multiple: Array, power: float) -> Array:
+    """The log mean of a prior's density at multiple·y, with no shift, up to a constant."""
+    peak, width = math.sqrt(power), 1 / math.sqrt(2 * power)
+    centre = np.where(multiple == 0, 1e-100, multiple) * peak
+    logs = np.empty(len(centre))
     smooth = np.abs(centre) * width < prior.smoothness
 
-    def on_grid(rows: Index, scores: Array) -> Array:
-        log_step = scores * width[rows, None]
-        value = centre[rows, None] * np.exp(exponent * log_step)
-        return _log_fall(log_step, peak[rows, None], power) + prior.logpdf(value)
+    def on_grid(scores: Array) -> Array:
+        value = centre[smooth, None] * np.exp(scores * width)
+        return _log_fall(scores * width, peak, power) + prior.logpdf(value)
 
-    for start in range(0, np.count_nonzero(smooth), _ROWS_AT_ONCE):
-        rows = np.flatnonzero(smooth)[start : start + _ROWS_AT_ONCE]
-        grid = nuisance.settle(partial(on_grid, rows), *_score_range(power), 0.5)
-        logs[rows] = grid.log_integral + np.log(width[rows])
+    if smooth.any():
+        grid = nuisance.settle(on_grid, *_score_range(power), 0.5)
+        logs[smooth] = grid.log_integral + math.log(width)
 
     # Otherwise integrate over the prior's own variable, so that its kinks fall on panel edges.
-    rough = np.flatnonzero(~smooth)
+    rough = centre[~smooth, None]
 
     def on_panels(value: Array, row: Index) -> Array:
-        log_step = exponent * np.log(value / centre[rough[row], None])
-        fall = _log_fall(log_step, peak[rough[row], None], power)
+        fall = _log_fall(np.log(value / rough[row]), peak, power)
         return np.fmax(fall - np.log(np.abs(value)), -np.inf)
 
-    logs[rough] = prior.log_averages(
-        on_panels, centre[rough, None] * np.exp(around(0, width[rough]))
-    )
-    log_peak = power * (np.log(peak / math.sqrt(power)) - 0.5 * (power / peak**2 - 1))
-    logs += log_peak - noncentral_t.log_tilt(shifts, power)
-    return logs.reshape(multiple.shape)
+    logs[~smooth] = prior.log_averages(on_panels, rough * np.exp(around(0, width)))
+    return logs
 
 
 def draw_y(shift: Array, power: float, rng: np.random.Generator, finer: float) -> Array:
-    peak, width = _peak_and_width(shift, power)
+    peak, width = peak_and_width(shift, power)
 
     def log_density(scores: Array) -> Array:
         return _log_fall(scores * width[:, None], peak[:, None], power)
@@ -80,7 +68,7 @@ def draw_y(shift: Array, power: float, rng: np.random.Generator, finer: float) -
     return peak * np.exp(nuisance.draw(grid, rng) * width)
 
 
-def _peak_and_width(shift: Array, power: float) -> tuple[Array, Array]:
+def peak_and_width(shift: Array, power: float) -> tuple[Array, Array]:
     """Where the density of log y peaks, as a value of y, and the peak's width in log y."""
     peak = math.sqrt(power) * np.exp(noncentral_t.peak_angle(shift, power))
     return peak, 1 / np.sqrt(peak**2 + power)
@@ -90,7 +78,7 @@ def _score_range(power: float) -> tuple[float, float]:
     return -7.5 - 30 / power, 7.5
 
 
-def _log_fall(log_step: Array, peak: Array, power: float) -> Array:
+def _log_fall(log_step: Array, peak: float | Array, power: float) -> Array:
     """The log density of log y at a distance from its peak, less that at the peak."""
     grown = np.expm1(log_step)
     return power * (log_step - grown) - 0.5 * (peak * grown) ** 2
