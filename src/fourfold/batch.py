@@ -10,6 +10,7 @@ from fourfold.analyses.means import reported
 from fourfold.analyses.means.effects import DEFAULT_PRIOR
 from fourfold.analyses.means.model import cauchy_log_bayes_factor
 from fourfold.analyses.means.noise import OneVariance
+from fourfold.analyses.samples import by_label
 from fourfold.errors import InputError
 from fourfold.inference.curve import cauchy_form
 from fourfold.inference.options import Options, Settings, read_options
@@ -54,7 +55,9 @@ def from_t(
     )
     settings = read_options(options, {"d": REAL_LINE})["d"]
     options["prior"] = settings.prior
-    given = _columns({"t": t, "n": n, "n1": n1, "n2": n2, "df": df})
+    keys = ["t", "n", "n1", "n2", "df"]
+    paired = dict(zip(keys, by_label([t, n, n1, n2, df], keys), strict=True))
+    given, t = _columns(paired), paired["t"]
     length = len(given["t"])
     names = ["log_p", "log_bf10"] + ["mode", "hdi_low", "hdi_high"] * posterior
     table = {name: np.full(length, np.nan) for name in names}

@@ -53,7 +53,7 @@ def test_prior_against_analysis(name, kind):
     total = log_average(curve, pieces)
     expected = total - curve.log_point(parameter.null)
     assert evidence.log_bf10 == pytest.approx(expected, abs=max(2e-6, evidence.error))
-    assert evidence.error < (0.02 if "robust" in name else 1e-3)
+    assert evidence.error < (0.01 if "robust" in name else 1e-3)
 
     def cdf(x):
         return np.exp(log_average(curve, pieces, x) - total)

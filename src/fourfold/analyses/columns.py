@@ -1,6 +1,7 @@
 """Columns of users' data, as numbers or as factors. Any array-like will do; pandas is optional."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,10 @@ from fourfold.numerics.arrays import Array, Index
 
 MISSING = "missing value"
 _MOST_LISTED = 12
+_NOT_EVALUATED = (
+    " A formula holds only columns joined by +, * and :. Compute any other column first, and name "
+    "factors and subjects with their own options."
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,8 @@ def column_name(data: Any, name: str) -> Any:
     if len(matches) > 1:
         raise InputError(f"More than one column is called {name!r}. Rename all but one.")
     if not matches:
-        raise InputError(f"There is no column {name!r}. The columns are {listed(names)}.")
+        hint = _NOT_EVALUATED if re.search(r"\w\(.*\)|^\.$|\|| - ", str(name)) else ""
+        raise InputError(f"There is no column {name!r}. The columns are {listed(names)}.{hint}")
     return matches[0]
 
 

@@ -1,13 +1,22 @@
 """Samples of measurements: from arrays, summaries, pairs, or the groups of a table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fourfold.analyses.columns import Factor, column, factor, listed, name_of, numbers
+from fourfold.analyses.columns import (
+    Factor,
+    column,
+    column_name,
+    dimensions,
+    factor,
+    listed,
+    name_of,
+    numbers,
+)
 from fourfold.analyses.formula import parse_formula
 from fourfold.errors import InputError
 from fourfold.inference.options import checked_count, checked_number
@@ -39,27 +48,29 @@ class Sample:
 
     def first(self, count: int) -> "Sample":
         assert self.values is not None
-        return _summarised(self.values[:count], self.label, 0)
+        return _summarised(self.values[:count], self.label, 0, constant=self.sd == 0)
 
 
-def sample(given: Any, default_label: str) -> Sample:
-    """A checked sample from an array-like or a ``Summary``."""
+def sample(given: Any, default_label: str, constant: bool = False) -> Sample:
+    """A checked sample from an array-like or a ``Summary``. ``constant`` allows an SD of 0."""
     label = name_of(given, default_label)
     if isinstance(given, Summary):
-        if given.sd == 0:
+        if given.sd == 0 and not constant:
             raise InputError(f"{label} has no variance: its sd is 0. It must be above 0.")
         return Sample(
             label,
             checked_count(f"n of {label}", given.n, least=2),
             checked_number(f"mean of {label}", given.mean, (-_LARGEST, _LARGEST)),
-            checked_number(f"sd of {label}", given.sd, (1 / _LARGEST, _LARGEST)),
+            0.0
+            if given.sd == 0
+            else checked_number(f"sd of {label}", given.sd, (1 / _LARGEST, _LARGEST)),
         )
     values = numbers(given, label)
     absent = np.isnan(values)
     missing = int(np.count_nonzero(absent))
     if missing or values.flags.writeable or not values.flags.owndata:
         values = values[~absent] if missing else values.copy()
-    return _summarised(values, label, missing)
+    return _summarised(values, label, missing, constant=constant)
 
 
 def aligned(*columns: tuple[Any, str]) -> list[Array]:
@@ -108,6 +119,7 @@ def two_levels(
             "For more, use anova or regression."
         )
     name = parsed.predictors[0]
+    data = matched(data, parsed.outcome, name)
     outcome, groups = column(data, parsed.outcome), factor(column(data, name), name)
     if len(outcome) != len(groups.codes):
         raise InputError(
@@ -128,26 +140,39 @@ def two_levels(
     return outcome, Factor(codes, tuple(groups.labels[code] for code in chosen)), unused
 
 
-def by_label(series: list[Any], names: list[str]) -> list[Any]:
-    """Series brought to one index. Unless all are Series, the columns are returned as they are."""
-    if not all(hasattr(values, "reindex") for values in series):
-        return series
-    index = series[0].index
-    if all(values.index.equals(index) for values in series):
-        return series
-    for values, name in zip(series, names, strict=True):
-        if not values.index.is_unique:
+def by_label(columns: list[Any], names: list[str]) -> list[Any]:
+    """The columns with any Series among them brought to one index."""
+    series = {i: values for i, values in enumerate(columns) if hasattr(values, "reindex")}
+    indexes = [values.index for values in series.values()]
+    if all(index.equals(indexes[0]) for index in indexes[1:]):
+        return columns
+    labelled, joined = [names[i] for i in series], indexes[0]
+    if plain := [n for i, n in enumerate(names) if i not in series and dimensions(columns[i])]:
+        raise InputError(
+            f"The Series {listed(labelled)} differ in their labels, and {plain[0]} has none, so "
+            "the rows cannot be matched. Put all the columns in one DataFrame."
+        )
+    for index, name in zip(indexes, labelled, strict=True):
+        if not index.is_unique:
             raise InputError(
                 f"Series are paired by label, but {name} repeats the label "
-                f"{values.index[values.index.duplicated()][0]!r}. Index each by its unit's id."
+                f"{index[index.duplicated()][0]!r}. Index each by its unit's id."
             )
-        index = index.union(values.index, sort=False)
-    if not series[0].index.isin(series[-1].index).any():
+        joined = joined.union(index, sort=False)
+    if not indexes[0].isin(indexes[-1]).any():
         raise InputError(
-            f"Series are paired by label, but {names[0]} and {names[-1]} share no label. Index "
-            "each by its unit's id or, to pair by position, pass .to_numpy()."
+            f"Series are paired by label, but {labelled[0]} and {labelled[-1]} share no label. "
+            "Index each by its unit's id or, to pair by position, pass .to_numpy()."
         )
-    return [values.reindex(index) for values in series]
+    return [values.reindex(joined) if i in series else values for i, values in enumerate(columns)]
+
+
+def matched(data: Any, *names: str) -> Any:
+    """A table in which the named columns' rows correspond. Only a dict's Series may not."""
+    if not isinstance(data, Mapping):
+        return data
+    keys = [column_name(data, name) for name in names]
+    return {**data, **dict(zip(keys, by_label([data[k] for k in keys], list(names)), strict=True))}
 
 
 def _magnitude(values: Array) -> float:
@@ -158,7 +183,9 @@ def _too_extreme(label: str) -> InputError:
     return InputError(f"{label} is on a scale beyond 1e-100 to 1e100. Change its units.")
 
 
-def _summarised(values: Array, label: str, missing: int, size: float = 0.0) -> Sample:
+def _summarised(
+    values: Array, label: str, missing: int, size: float = 0.0, constant: bool = False
+) -> Sample:
     n = len(values)
     if n < 2:
         dropped = f" once {missing} missing are dropped" if missing else ""
@@ -173,7 +200,8 @@ def _summarised(values: Array, label: str, missing: int, size: float = 0.0) -> S
     sd = math.sqrt(max(squares - drift * drift / n, 0) / (n - 1))
     if not 1 / _LARGEST < abs(mean) + sd < _LARGEST and values.any():
         raise _too_extreme(label)
-    if sd <= 4 * EPSILON * max(size, abs(mean)):
+    sd = sd if sd > 4 * EPSILON * max(size, abs(mean)) else 0.0
+    if sd == 0 and not constant:
         raise InputError(
             f"{label} has no variance: all {n} values are {mean:.6g}. Nothing can be estimated "
             "about noise from values that do not vary."

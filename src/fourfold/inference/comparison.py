@@ -92,6 +92,8 @@ def compare(
     hypotheses: Mapping[str, object],
     probabilities: Mapping[str, float] | None,
 ) -> Comparison:
+    if parameter.shares and (directions := _directions(parameter, hypotheses)):
+        return compare(parameter.shares, directions, probabilities)
     curve = parameter.curve
     if curve is None:
         raise InputError(
@@ -126,6 +128,22 @@ def compare(
     )
 
 
+def _directions(parameter: Parameter, hypotheses: object) -> dict[str, object] | None:
+    """The hypotheses about ``shares``, if they are only the null and its sides, and so unitless."""
+    null, shares = parameter.null, parameter.shares
+    if parameter.prior_for_regions or not (shares and isinstance(hypotheses, Mapping)):
+        return None
+    words: dict[object, object] = {(null, math.inf): "greater", (-math.inf, null): "less"}
+    words |= {"greater": "greater", "less": "less", null: shares.null}
+    found = {}
+    for name, given in hypotheses.items():
+        key = tuple(given) if isinstance(given, list | np.ndarray) else given
+        if not (isinstance(key, str | tuple | Real) and key in list(words)):
+            return None
+        found[name] = words[key]
+    return found
+
+
 def _hypothesis(
     parameter: Parameter, curve: Curve, name: str, given: Any
 ) -> tuple[float | Prior, str]:
@@ -142,7 +160,7 @@ def _hypothesis(
         given = (parameter.null, math.inf) if given == "greater" else (-math.inf, parameter.null)
     if isinstance(given, Outside):
         return _region(parameter, name, given), spell("outside ", given.low, given.high)
-    if isinstance(given, tuple | list):
+    if isinstance(given, tuple | list | np.ndarray):
         if (
             len(given) != 2
             or not all(isinstance(e, Real) for e in given)
@@ -169,9 +187,11 @@ def _region(parameter: Parameter, name: str, region: tuple[float, float] | Outsi
     return cut
 
 
-def _prior_probabilities(names: list[str], given: Mapping[str, float] | None) -> dict[str, float]:
+def _prior_probabilities(names: list[str], given: Any) -> dict[str, float]:
     if given is None:
         return dict.fromkeys(names, 1 / len(names))
+    if isinstance(given, list | tuple) and len(given) == len(names):
+        given = dict(zip(names, given, strict=True))
     if not isinstance(given, Mapping) or set(given) != set(names):
         raise InputError(
             f"prior_probabilities must be a dict with one entry for each of {names}; got {given!r}."

@@ -147,7 +147,9 @@ def checked_count(name: str, value: object, least: int = 0) -> int:
 def _common(given: Mapping[str, Any], kruschke: bool) -> Settings:
     named = given.get("prior") if isinstance(given.get("prior"), str) else None
     if named is not None and not (kruschke and named.lower() == "kruschke"):
-        named_ones = 'The one named prior is "kruschke"' if kruschke else "None has a name here"
+        named_ones = (
+            'The one named prior is "kruschke"' if kruschke else "This analysis has no named prior"
+        )
         raise InputError(
             f"prior must be a distribution, such as stats.norm(0, 1); got {named!r}. {named_ones}."
         )

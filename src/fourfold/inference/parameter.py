@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from fourfold.errors import InputError
+from fourfold.errors import AccuracyError, InputError
 from fourfold.inference.cells import Estimate, Evidence, Interval, Test
-from fourfold.inference.curve import Curve
+from fourfold.inference.curve import Curve, cauchy_form
 from fourfold.inference.multiplicity import OneOfMany, log_any
 from fourfold.inference.options import Settings
 from fourfold.inference.pivots import Pivot, log_p_value
@@ -60,8 +60,7 @@ class Parameter:
 
     def __post_init__(self) -> None:
         if self.settings.side and isinstance(cut := self.alternative, Truncated):
-            low, high = cut.support
-            if not low < high:
+            if not _has_mass(cut):
                 raise InputError(
                     f"alternative puts {self.name} on the side of {self.null} where the prior "
                     f"{cut.whole.label} has no mass. Change the direction or the prior."
@@ -207,3 +206,12 @@ class Parameter:
         from fourfold.present.terminal import parameter_text
 
         return parameter_text(self)
+
+
+def _has_mass(cut: Truncated) -> bool:
+    """A side hundreds of SDs from the prior is a slip of direction, not a hypothesis."""
+    low, high = cut.support
+    try:
+        return low < high and (cauchy_form(cut) is not None or cut.log_kept > -1e5)
+    except AccuracyError:
+        return False

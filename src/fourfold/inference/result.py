@@ -154,15 +154,9 @@ class Result:
 
     def to_arviz(self, n: int = 4000, rng: Seed = None) -> "xr.DataTree":
         """Joint draws, as four chains, in the form that ArviZ reads. Needs the arviz extra."""
-        import xarray as xr
-
         length = -(-checked_count("n", n, least=1) // 4)
-        chains = {
-            str(name): (("chain", "draw"), column.to_numpy().reshape(4, length))
-            for name, column in self.draws(4 * length, rng).items()
-        }
-        posterior = xr.Dataset(chains, coords={"chain": np.arange(4), "draw": np.arange(length)})
-        return xr.DataTree.from_dict({"posterior": posterior})
+        draws = self.draws(4 * length, rng)
+        return as_tree({str(name): draws[name].to_numpy().reshape(4, length) for name in draws})
 
     def tables(self) -> "Mapping[str, pd.DataFrame]":
         """Further tables, by title, which are printed, exported and reported with the cells."""
@@ -211,6 +205,19 @@ class Result:
         from fourfold.present.notebook import result_html
 
         return result_html(self)
+
+
+def as_tree(chains: Mapping[str, Array]) -> "xr.DataTree":
+    """Arrays of chains × draws as ArviZ holds them, with the names that it forbids changed."""
+    import xarray as xr
+
+    axes = ("chain", "draw")
+    variables = {
+        name.replace("/", "∕") + "_" * (name in axes): (axes, values)
+        for name, values in chains.items()
+    }
+    coords = dict(zip(axes, map(np.arange, next(iter(chains.values())).shape), strict=True))
+    return xr.DataTree.from_dict({"posterior": xr.Dataset(variables, coords)})
 
 
 class UnknownParameter(InputError, KeyError):

@@ -38,7 +38,7 @@ def results_paragraph(result: Result, name: str | None = None, labels: bool = Fa
         reported = name is None and other.name in result.reported
         if other is not shown and (reported or other is shown.shares or other.rope):
             sentences.append(estimates_sentence(other, other.name))
-            if reported and other.tested is not shown.tested:
+            if reported and other.tested is other is not shown.tested:
                 sentences += [_test_sentence(other), evidence_sentence(other, labels)]
             sentences.append(rope_sentence(other))
     stated = [said for said in layout.assumptions(shown) if not said.startswith("H0")]

@@ -66,6 +66,9 @@ def table_lines(rows: Sequence[Row]) -> list[str]:
         printed = ["  ".join(entries).rstrip() for entries in zip(*block, strict=True)]
         if skipped > 0:
             printed.insert(-5, f"... {skipped} more rows")
+        elif len(blocks) > 1:
+            # A row with nothing in this block would be a bare name.
+            printed = [line for line in printed if len(line) > len(block[0][0])]
         lines += printed
     return lines
 

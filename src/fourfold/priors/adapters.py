@@ -105,6 +105,8 @@ def as_prior(given: object, argument: str = "prior") -> Prior:
         return _within_reason(given, argument)
     if hasattr(given, "as_prior"):
         return as_prior(given.as_prior())
+    if hasattr(given, "posterior") and hasattr(given, "evidence"):
+        raise InputError(f"{argument} is a whole result. Pass its .posterior instead.")
     kinds = {kind.__name__ for kind in type(getattr(given, "dist", given)).__mro__}
     if kinds & {"rv_discrete", "DiscreteDistribution"}:
         raise InputError(

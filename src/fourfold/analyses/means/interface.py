@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -10,7 +11,7 @@ from fourfold.analyses.columns import column, factor, left_out, name_of, numbers
 from fourfold.analyses.formula import parse_formula
 from fourfold.analyses.means.normal import normal_result
 from fourfold.analyses.means.study import Study
-from fourfold.analyses.samples import Summary, aligned, differences, sample, two_levels
+from fourfold.analyses.samples import Summary, aligned, differences, matched, sample, two_levels
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.options import Options, checked_number
@@ -137,17 +138,19 @@ def two_means(
     """
     if variances not in ("unequal", "equal"):
         raise InputError(f'variances must be "unequal" or "equal"; got {variances!r}.')
+    # A pooled variance needs only one group that varies.
+    read = partial(sample, constant=variances == "equal" and not robust)
     if isinstance(x, str) and "~" in x and (y is None or data is None):
         data = y if data is None else data
         outcome, groups, unused = two_levels(x, data, levels)
         values = numbers(outcome, parse_formula(x).outcome)
-        first, second = (sample(values[groups.codes == i], groups.labels[i]) for i in (0, 1))
+        first, second = (read(values[groups.codes == i], groups.labels[i]) for i in (0, 1))
     elif y is None or levels is not None:
         raise InputError(
             'two_means() needs two samples, or "score ~ group" with data= and levels=.'
         )
     else:
-        first, second, unused = sample(*_named(x, data, "x")), sample(*_named(y, data, "y")), {}
+        first, second, unused = read(*_named(x, data, "x")), read(*_named(y, data, "y")), {}
         if first.label == second.label:
             labels = _distinct(first.label, second.label)
             first, second = replace(first, label=labels[0]), replace(second, label=labels[1])
@@ -192,11 +195,10 @@ def _pairs_from_long(
             'paired_means() needs two samples, or "score ~ condition" with data= and subject=, '
             "the column that says whose each row is."
         )
+    parsed = parse_formula(formula)
+    data = matched(data, parsed.outcome, *parsed.predictors, subject)
     outcome, conditions, unused = two_levels(formula, data, levels)
-    values, ids = (
-        numbers(outcome, parse_formula(formula).outcome),
-        factor(column(data, subject), subject),
-    )
+    values, ids = numbers(outcome, parsed.outcome), factor(column(data, subject), subject)
     used = (conditions.codes >= 0) & (ids.codes >= 0)
     unused["missing"] += int(np.count_nonzero(conditions.codes >= 0) - np.count_nonzero(used))
     cells = 2 * ids.codes[used] + conditions.codes[used]

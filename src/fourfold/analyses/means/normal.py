@@ -91,6 +91,11 @@ def _effect(study: Study, settings: dict[str, Settings]) -> Effect:
     else:
         df = float(sum(study.sizes) - len(groups))
         unit = math.sqrt(sum((group.n - 1) * group.sd**2 for group in groups) / df)
+        if unit == 0:
+            raise InputError(
+                f"{groups[0].label} and {groups[-1].label} have no variance: within each, all the "
+                "values are the same. Nothing can be estimated about noise from such values."
+            )
         size = 1 / sum(1 / n for n in study.sizes)
         noise, se = OneVariance(size, df, df - vague), size**-0.5
     model = NormalModel((observed - study.null) / unit, noise, se, df)

@@ -53,6 +53,7 @@ class Study:
 
 
 def _described(group: Sample) -> str:
-    digits = max(4, min(15, 4 + math.ceil(math.log10(abs(group.mean) / group.sd + 1e-9))))
+    ratio = abs(group.mean) / group.sd if group.sd else 0.0
+    digits = max(4, min(15, 4 + math.ceil(math.log10(ratio + 1e-9))))
     sd = f"{group.sd:.0f}" if 1e3 < group.sd < 1e15 else f"{group.sd:.4g}"
     return f"{group.label}: n = {group.n}, mean {group.mean:.{digits}g}, SD {sd}"
