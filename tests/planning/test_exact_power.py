@@ -106,6 +106,14 @@ def test_a_narrow_region_is_found_under_a_wide_truth():
     assert only(plan) == pytest.approx(expected, rel=1e-3)
 
 
+def test_a_narrow_region_is_found_far_out_in_a_tail():
+    edge = optimize.brentq(lambda t: ff.from_t(t, n=900).evidence.bf01 - 10, 0, 3)
+    spread = math.sqrt(1 + 900 * 0.5**2)
+    expected = np.diff(stats.nct.cdf(np.array([-edge, edge]) / spread, 899, 57 / spread))[0]
+    plan = ff.power(ff.mean, truth={"d": stats.norm(1.9, 0.5)}, n=900, goals=goals.bf_null(10))
+    assert only(plan) == pytest.approx(expected, rel=0.01)
+
+
 def test_every_goal_of_a_proportion_is_a_sum_over_counts():
     options = {"rope": (0.35, 0.65), "prior_prob_null": 0.8}
     wanted = [
@@ -127,6 +135,39 @@ def test_every_goal_of_a_proportion_is_a_sum_over_counts():
         expected = chances @ [goal(result) for result in results]
         assert 0.02 < expected < 0.98
         assert plan.probability[goal.label] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_studies_of_a_proportion_match_enumeration(seed):
+    rng = np.random.default_rng(seed)
+    n, null = int(rng.choice([2, 7, 15, 30, 50])), rng.choice([0.5, 0.1, 0.75])
+    options = {
+        "null": null,
+        "rope": (null - 0.08, null + 0.2),
+        "prior": stats.beta(*rng.choice([0.5, 2, 20], 2)),
+    }
+    shapes = rng.choice([0.5, 5, 50], 2)
+    wanted = [
+        goals.bf_null(rng.uniform(1, 5)),
+        goals.bf_alternative(1.5, direction="less"),
+        goals.hdi_width(rng.uniform(0.8, 2) / n**0.5),
+        goals.rope_reject(direction="greater"),
+        goals.rope_accept(),
+    ]
+    truth = {"proportion": stats.beta(*shapes)}
+    plan = ff.power(ff.proportion, truth=truth, n=n, options=options, goals=wanted)
+    results = [ff.proportion(z, n, **options) for z in range(n + 1)]
+    verdicts = [[goal(result) for result in results] for goal in wanted]
+    expected = verdicts @ stats.betabinom.pmf(range(n + 1), n, *shapes)
+    assert list(plan.probability.values()) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_rejection_that_the_prior_drives_takes_its_sign_from_the_estimate():
+    options = {"prior": {"d": stats.norm(1, 0.05)}, "rope": {"d": (-0.1, 0.1)}}
+    named = {"either": goals.rope_reject(), "up": goals.rope_reject(direction="greater")}
+    plan = ff.power(ff.mean, truth={"d": 0.2}, n=9, options=options, goals=named)
+    assert plan.probability == pytest.approx({"either": 1, "up": stats.norm.cdf(0.6)}, abs=1e-5)
+    assert plan.wrong_sign["either"] == pytest.approx(stats.norm.sf(0.6), abs=1e-5)
 
 
 def test_a_function_of_a_proportion_is_summed_too():

@@ -5,7 +5,8 @@ from scipy import stats
 import fourfold as ff
 from fourfold import goals
 from fourfold.errors import InputError
-from fourfold.planning.judges import Judge
+from fourfold.planning.judges import Judge, Rate
+from fourfold.planning.search import Search
 
 EQUAL = {"variances": "equal"}
 META = ff.meta([0.3, 0.1, 0.45, 0.2, 0.35], [0.15, 0.2, 0.18, 0.12, 0.25], measure="smd")
@@ -58,6 +59,16 @@ def test_counts_make_a_sawtooth(rate, null, target):
     assert f"only from n = {found.n_stable}" in found.text()
 
 
+def test_long_steps_along_a_sawtooth_still_end_on_a_crossing():
+    def rate(n):
+        asked.add(n)
+        return Rate(0.8 + (n - 50_000.5) * 1e-5, 0, 0, tooth=0.005)
+
+    asked = set()
+    assert Search(rate, rate, 1, 10**6, 0.8).sawtooth(50_001, affordable=20) == (50_001, 50_001)
+    assert len(asked) < 40
+
+
 def test_evidence_for_a_nearly_true_null_is_lost_again():
     study = {"truth": {"d": 0.03}, "options": EQUAL}
     found = ff.sample_size(ff.two_means, goal=goals.bf_null(3), probability=0.85, **study)
@@ -97,6 +108,13 @@ def test_a_simulated_n_has_an_error():
         (ff.mean, {"d": 0.2}, goals.bf_null(3), {}, r"at most 0\.\d+ \(at n = \d\d\)"),
         (ff.mean, {"d": 0.2}, goals.p_below(), {"max_n": 50}, "0.284 at n = 50.*Raise max_n"),
         (ff.mean, {"d": 0}, goals.p_below(), {"options": {"robust": True}}, "tends to about 0.05"),
+        (
+            ff.mean,
+            {"d": 0.1},
+            goals.rope_decided(),
+            {"options": {"rope": {"d": (-0.1, 0.1)}}},
+            "at most 0.05.*Change the goal",
+        ),
         (ff.meta, META, goals.ci_width(1e-5), {"runs": 10}, "at most 0,.*Change the goal"),
     ],
 )

@@ -108,6 +108,9 @@ class Problem:
             truths = self.design.truths(_TRUTHS_FOR_A_LIMIT, generator(None))
             false = faults(claim, truths, np.zeros(_TRUTHS_FOR_A_LIMIT))[2]
             true, alarms = 1 - false, part.bound if isinstance(part, PBelow) else 0.0
+            if not claim.tests_null and claim.name in truths:
+                # An interval hardly ever clears the edge of a ROPE that the truth is on.
+                true *= ~np.isin(truths[claim.name], claim.null)
             if claim.direction and claim.name in truths:
                 true *= claim.direction * (truths[claim.name] - (claim.centre or 0.0)) > 0
                 alarms /= 1 + (claim.null[0] == claim.null[1])

@@ -109,6 +109,7 @@ def read_schedule(n: object, stopping: object, design: Design, ratios: Ratios) -
 def _fixed(n: object, design: Design, ratios: Ratios) -> Schedule:
     if n is None:
         raise InputError("Give n, the size of each group, or a rule as stopping.")
+    n = n.tolist() if isinstance(n, np.ndarray) else n
     if not isinstance(n, tuple | list):
         return Schedule.fixed(checked_size("n", n, design), design, ratios)
     if len(n) != design.groups or set(ratios) != {1}:

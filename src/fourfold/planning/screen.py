@@ -33,8 +33,6 @@ class Axes:
 
     scales: Array
     """The distance over which it bends. Infinite if it does not depend on the coordinate."""
-    reach: Array
-    """How far beyond the studies at hand a box extends, in the hope of later ones."""
     snap: Callable[[Array], Array]
     """Moves points to the nearest that are possible, with whole counts and sizes."""
     far: float = math.inf
@@ -56,7 +54,7 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, points: Array, axes: Axes) -> "Box":
         low, high = points.min(axis=1), points.max(axis=1)
-        padding = axes.reach + _PADDING * (high - low)
+        padding = _PADDING * (high - low)
         extents = axes.extents(low - padding, high + padding).tolist()
         degrees = (min(max(round(4 + math.log2(e)), 2), 6) if e else 0 for e in extents)
         return cls(low - padding, high + padding, tuple(degrees))

@@ -1,6 +1,8 @@
 """The smallest n at which a probability reaches a target, in few evaluations."""
 
+import itertools
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,6 +15,8 @@ _STEEPEST_RUNG = 6
 _EXACT_ENOUGH = 6e-4
 _PEAK_STEPS = 10
 _DOUBLINGS = 9
+# A probability rises by about 0.4 for each unit of log n, and is stepped both ways.
+_SIZES_PER_TOOTH = 2 / 0.4
 
 
 class OutOfReach(Exception):
@@ -59,15 +63,17 @@ class Search:
         ]
         return max(lost, default=None)
 
-    def sawtooth(self, n: int) -> tuple[int, int | None]:
+    def sawtooth(self, n: int, affordable: float) -> tuple[int, int | None]:
         """With counts: the first n that reaches the target, and the first from which all do.
 
-        Each way from a crossing, n is stepped until the target is more than a tooth away.
+        Each way from a crossing, n is stepped until the target is more than a tooth away. If that
+        would take more sums than are ``affordable``, as with rare events, the steps are longer.
         """
         reached = {n: True}
+        stride = max(math.ceil(_SIZES_PER_TOOTH * self.fine(n).tooth * n / affordable), 1)
         for step, end in ((-1, self.least), (1, self.largest)):
             tooth, clear = self.fine(n).tooth, 0
-            for other in range(n + step, end + step, step):
+            for other in range(n + step * stride, end + step, step * stride):
                 rate = self.fine(other)
                 reached[other] = rate.probability >= self.target
                 # With no boundary among the counts there is no tooth to measure, yet one may come.
@@ -79,9 +85,21 @@ class Search:
                 )
                 if clear == 2 or (step > 0 and other > 4 * n + 50):
                     break
-        last_miss = max((size for size in reached if not reached[size]), default=min(reached) - 1)
-        first = min(size for size in reached if reached[size])
-        return first, last_miss + 1 if last_miss < max(reached) else None
+        sizes = sorted(reached)
+        rises = [pair for pair in itertools.pairwise(sizes) if reached[pair[1]] > reached[pair[0]]]
+        first = sizes[0] if reached[sizes[0]] else self._rise(*rises[0])
+        if not reached[sizes[-1]]:
+            return first, None
+        return first, self._rise(*rises[-1]) if rises else first
+
+    def _rise(self, low: int, high: int) -> int:
+        """Between an n that falls short and one that does not."""
+        sizes = range(low + 1, high)
+        return (
+            low
+            + 1
+            + bisect_left(sizes, True, key=lambda n: self.fine(n).probability >= self.target)
+        )
 
     def _room(self, step: int) -> float:
         return 0.999 * (1 - self.target if step > 0 else self.target)

@@ -64,8 +64,11 @@ class Sizing:
         return SampleSize(self._plans[n, False], self.target, stable, self._n_error(n, False))
 
     def _settle(self, search: Search) -> tuple[int, int | None]:
-        n = search.crossing()
-        return search.sawtooth(n) if self._discrete and self._plans[n, False].exact else (n, n)
+        n, design = search.crossing(), self.problem.design
+        plan = self._plans[n, False]
+        if not (isinstance(design, Summarised) and design.discrete and plan.exact):
+            return n, n
+        return search.sawtooth(n, design.affordable_sums(plan.job.schedule.looks[0]))
 
     @property
     def _steady(self) -> bool:

@@ -152,6 +152,10 @@ class Summarised(Design):
     def exact(self, judge: "Judge", sizes: Sizes, rough: bool) -> "Rate | None":
         """A goal's probability at a fixed size, if a sum or an integral gives it."""
 
+    def affordable_sums(self, sizes: Sizes) -> float:
+        """How many exact probabilities near this size a search may ask for."""
+        return math.inf
+
     def simulate(self, sizes: Index, rng: np.random.Generator) -> Studies:
         # Apart, so that the noise is the same at every n however many draws the truth takes.
         for_truth, for_noise = rng.spawn(2)
@@ -186,7 +190,7 @@ class Summarised(Design):
         scales = np.array([*self.scales(claim, typical), 1.0, 1.0])
         # A prior of the user's may put a narrow feature anywhere.
         informed = any(p.settings.prior or p.settings.theory for p in typical.parameters)
-        return Axes(scales, np.zeros(len(scales)), self.snap, math.inf if informed else self.far)
+        return Axes(scales, self.snap, math.inf if informed else self.far)
 
 
 def names_in(option: Any) -> list[str]:

@@ -9,10 +9,11 @@ import fourfold
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array, Index
 from fourfold.planning import classical, regions
+from fourfold.planning.boundaries import SCORES, Line
 from fourfold.planning.criteria import Claim
 from fourfold.planning.designs.base import Design, Request, Sizes, Summarised, increments
 from fourfold.planning.judges import Judge, Rate
-from fourfold.planning.regions import Effects, Line
+from fourfold.planning.regions import Effects
 from fourfold.planning.truths import META_ANALYSES, Values, read_truth
 
 _LARGEST_Z = 12.0
@@ -73,7 +74,7 @@ class Correlation(Summarised):
         scattered = np.arctanh(effects.scattered().clip(-1 + 1e-9, 1 - 1e-9))
         line = Line(
             lambda statistic: self.points([statistic], sizes),
-            root * (scattered + spread * regions.SCORES),
+            root * (scattered + spread * SCORES),
             cdf,
             lambda statistic: np.tanh(statistic / root + spread * np.arange(-8, 9, 2)),
         )

@@ -16,10 +16,11 @@ from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import POSITIVE, REAL_LINE
 from fourfold.planning import regions
+from fourfold.planning.boundaries import SCORES, Line
 from fourfold.planning.criteria import Claim, Goal, Width
 from fourfold.planning.designs.base import Design, Observed, Request, Sizes, Summarised, increments
 from fourfold.planning.judges import Judge, Rate
-from fourfold.planning.regions import SCORES, Effects, Line
+from fourfold.planning.regions import Effects
 from fourfold.planning.truths import META_ANALYSES, Values, read_truth
 from fourfold.priors.adapters import as_prior
 

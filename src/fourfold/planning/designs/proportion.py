@@ -1,5 +1,6 @@
 """Studies of one proportion."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 
@@ -10,15 +11,15 @@ from fourfold.inference.options import checked_number
 from fourfold.inference.result import Result
 from fourfold.numerics.arrays import Array, Index
 from fourfold.planning import regions
+from fourfold.planning.boundaries import SCORES, Line, Piece, Unanalysable, pieces_reached
 from fourfold.planning.criteria import Claim
 from fourfold.planning.designs.base import Design, Request, Sizes, Summarised, increments
 from fourfold.planning.judges import Judge, Rate
 from fourfold.planning.regions import Effects
-from fourfold.planning.screen import Axes
 from fourfold.planning.truths import Belief, Values, quantiles, read_truth
 
 _NEGLIGIBLE = np.array([1e-9, 1 - 1e-9])
-_COUNTS_AT_ONCE, _COUNTS_IN_A_GAP = 2000, 200
+_FEW_COUNTS, _COUNTS_AT_ONCE = 12, 2000
 
 
 def proportion_design(request: Request) -> Design:
@@ -87,38 +88,49 @@ class OneProportion(Summarised):
     def scales(self, claim: Claim, typical: Result) -> list[float]:
         return [4.0]
 
-    def axes(self, claim: Claim, typical: Result) -> Axes:
-        # A search for a sample size visits many neighbouring n.
-        return replace(super().axes(claim, typical), reach=np.array([0.2, 0.2, 0.0]))
-
     def exact(self, judge: Judge, sizes: Sizes, rough: bool) -> Rate | None:
-        size, belief = np.array(float(sizes[0])), self.truth.beliefs["proportion"]
-        low, high = likely_counts(belief, sizes[0])
+        n, belief = sizes[0], self.truth.beliefs["proportion"]
+        size, law = np.array(float(n)), _Binomial(n)
+        effects = Effects(belief, lambda chances: {"proportion": chances})
+        probes = count_at(np.arcsin(np.sqrt(effects.scattered())) + SCORES / (2 * n**0.5), size)
+        low, high = probes[[0, -1]] = likely_counts(belief, n)
+        line = Line(
+            lambda count: self._points(np.array(count), size),
+            np.sort(probes.clip(low, high)),
+            law.cdf,
+            law.landmarks,
+            whole=True,
+        )
+        try:
+            if judge.axes is None or high - low < _FEW_COUNTS:
+                pieces = self._by_count(judge, low, high, size)
+            else:
+                pieces = pieces_reached(judge, line, rough)
+        except Unanalysable:
+            return None
+        probability, wrong_sign, misleading = regions.masses(judge, effects, line, pieces).tolist()
+        # The counts on either side of each boundary.
+        cuts = {end for stretch, _ in pieces for end in stretch if math.isfinite(end)}
+        edges = [((cut - 1, cut + 1), 0.0) for cut in sorted(cuts)]
+        tooth = regions.masses(replace(judge, claim=None), effects, line, edges)[0] / 2
+        return Rate(min(probability, 1.0), wrong_sign, misleading, regions.ERROR, float(tooth))
+
+    def _by_count(self, judge: Judge, low: int, high: int, size: Array) -> list[Piece]:
+        """Without relying on a smooth margin: every count or, among very many, every change."""
         counts = np.unique(np.linspace(low, high, min(high - low + 1, _COUNTS_AT_ONCE)).round())
         while True:
             points = self._points(counts, size)
             verdicts = judge.verdicts(points)
             if np.isnan(verdicts).any():
-                return None
+                raise Unanalysable
             kinds = verdicts * (2 + np.sign(judge.sides(points)))
             changes = np.flatnonzero(np.diff(kinds))
             if (np.diff(counts)[changes] == 1).all():
                 break
-            between = np.linspace(counts[changes], counts[changes + 1], _COUNTS_IN_A_GAP)
-            counts = np.union1d(counts, between.round())
+            counts = np.union1d(counts, (counts[changes] + counts[changes + 1]) // 2)
         cuts = [-math.inf, *(counts[changes] + 0.5).tolist(), math.inf]
-        pieces = [
-            ((start, end), kind - 2)
-            for start, end, kind in zip(cuts, cuts[1:], kinds[[*changes, -1]], strict=False)
-            if kind
-        ]
-        effects = Effects(belief, lambda chances: {"proportion": chances})
-        law = _Binomial(sizes[0])
-        probability, wrong_sign, misleading = regions.masses(judge, effects, law, pieces).tolist()
-        # The counts on either side of each boundary.
-        edges = [((cut - 1, cut + 1), 0.0) for cut in cuts[1:-1]]
-        tooth = regions.masses(replace(judge, claim=None), effects, law, edges)[0] / 2
-        return Rate(min(probability, 1.0), wrong_sign, misleading, regions.ERROR, float(tooth))
+        stretches = zip(itertools.pairwise(cuts), kinds[[*changes, -1]], strict=True)
+        return [(stretch, kind - 2) for stretch, kind in stretches if kind]
 
 
 @dataclass(frozen=True)

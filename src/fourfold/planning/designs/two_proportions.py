@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -25,6 +26,7 @@ _RANGES = {
     "risk_ratio": POSITIVE,
 }
 _MOST_TABLES = 400_000
+_TABLES_IN_A_SEARCH, _LEAST_COST = 4e6, 20_000
 _NEGLIGIBLE = 1e-11
 _MOST_OUTSIDE = 1e-3
 
@@ -113,16 +115,25 @@ class TwoProportions(Summarised):
     def scales(self, claim: Claim, typical: Result) -> list[float]:
         return [4.0, 1.0]
 
+    @cached_property
+    def _rates(self) -> list[float]:
+        truths = self.truths(1, np.random.default_rng(0))
+        return [float(truths[name][0]) for name in ("proportion1", "proportion2")]
+
+    def _likely_counts(self, sizes: Sizes) -> list[Index]:
+        return [np.arange(low, high + 1) for low, high in map(likely_counts, self._rates, sizes)]
+
+    def affordable_sums(self, sizes: Sizes) -> float:
+        tables = math.prod(map(len, self._likely_counts(sizes)))
+        return _TABLES_IN_A_SEARCH / max(tables, _LEAST_COST)
+
     def exact(self, judge: Judge, sizes: Sizes, rough: bool) -> Rate | None:
         if not self.truth.is_certain:
             return None
-        truths = self.truths(1, np.random.default_rng(0))
-        rates = [float(truths[name][0]) for name in ("proportion1", "proportion2")]
-        spans = [likely_counts(rate, size) for rate, size in zip(rates, sizes, strict=True)]
-        if math.prod(high - low + 1 for low, high in spans) > _MOST_TABLES:
+        truths, counts = self.truths(1, np.random.default_rng(0)), self._likely_counts(sizes)
+        if math.prod(map(len, counts)) > _MOST_TABLES:
             return None
-        counts = [np.arange(low, high + 1) for low, high in spans]
-        chances = np.outer(*map(_binomial, counts, sizes, rates))
+        chances = np.outer(*map(_binomial, counts, sizes, self._rates))
         likely = chances > _NEGLIGIBLE
         tables = np.array([own[at] for own, at in zip(counts, likely.nonzero(), strict=True)])
         groups = np.array(sizes)[:, None]
