@@ -76,7 +76,14 @@ def test_two_groups_are_within_the_stated_error(x, y, equal):
     assert abs(found.log_bf10 - two_groups(x, y, CAUCHY, equal)) < found.error < 0.015
 
 
-@pytest.mark.parametrize("y", [[1, 3.5, 6, 8.2, 11], [1.4, 1.7, 2.3, 9.1, 9.3, 9.4]])
+@pytest.mark.parametrize(
+    "y",
+    [
+        [1, 3.5, 6, 8.2, 11],
+        [1.4, 1.7, 2.3, 9.1, 9.3, 9.4],
+        [5.7, 5.8, 5.8, 6.1, 6.1, 8.4, 8.6, 9.1, 9.1, 9.2, 9.3, 9.4],
+    ],
+)
 def test_equal_scales_put_a_peak_at_each_value_of_a_scattered_group(y):
     x, y = 5 + 0.25 * noisy(1, 40, 0), np.array(y)
     _, effect, shares = marginals(x, y, CAUCHY)

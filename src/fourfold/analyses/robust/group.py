@@ -39,7 +39,8 @@ class Group:
     def examples(self) -> Array:
         """A few values from all through the group. A compressed one has too many to matter."""
         count = min(self.n, _MOST_EXAMPLES) if self.weights is None else 0
-        return self.powers[np.linspace(0, self.n - 1, count).round().astype(int), 1]
+        values: Array = self.powers[np.linspace(0, self.n - 1, count).round().astype(int), 1]
+        return values
 
     def misfit(self, offset: Array, spread: Array) -> Array:
         """Σ log(1 + (y − offset)² / spread), for arrays of one shape."""

@@ -12,7 +12,7 @@ from fourfold.numerics.arrays import Array, Index
 
 # Normal scores of ν under its default prior: about 1.7 and 21.
 _HEAVY_TAILS, _LIGHT_TAILS = -2.0, 0.0
-_NARROW = 0.6
+_NARROW = 0.25
 
 Hints = dict[float, Array]
 """The peaks that earlier slices had, by the value that they held."""
@@ -109,12 +109,15 @@ class Fit:
         point = model.locate(target, held[owner, None], points)[0]
         offsets = np.stack(point.offsets, axis=1)
         for index, group in enumerate(model.groups):
-            narrow = point.variances[index][:, 0] < (_NARROW * model.widths[index]) ** 2
+            if not len(examples := group.examples):
+                continue
+            spread = examples[3 * len(examples) // 4] - examples[len(examples) // 4]
+            narrow = point.variances[index][:, 0] < (_NARROW * spread) ** 2
             if not narrow.any():
                 continue
             slopes = offsets[narrow, :, 1:] - offsets[narrow, :, :1]
             along = np.linalg.pinv(slopes)[:, :, index] @ steps.T
-            for value in group.examples:
+            for value in examples:
                 distance = value - offsets[narrow, index, :1]
                 found.append((starts[narrow] + distance * along, owner[narrow]))
         return np.concatenate([x for x, _ in found]), np.concatenate([rows for _, rows in found])
@@ -129,9 +132,13 @@ class Fit:
         point = model.locate(None, np.zeros(1), like[:, :, None])[0]
         variances = np.hstack(point.variances)
         if target not in ("d", "effect"):
-            return self._scattered(
-                target, held, model.coordinates(target, value, like, variances), owner
-            )
+            parts, rows = [model.coordinates(target, value, like, variances)], [owner]
+            if target == "ratio" and (null := value == 0).any():
+                # One scale can also fit by staying narrow, and taking a group for outliers.
+                like[:, 0], narrowest = _HEAVY_TAILS, variances.min(axis=1, keepdims=True)
+                parts.append(model.coordinates(target, value, like, narrowest * [1, 1])[null])
+                rows.append(owner[null])
+            return self._scattered(target, held, np.concatenate(parts), np.concatenate(rows))
         seen, scale = point.effect[:, 0], np.sqrt(point.variance[:, 0])
         error = variances @ [model.n / group.n for group in model.groups]
         if target == "d":
