@@ -59,12 +59,12 @@ class Parameter:
     """Why a cell is ``None``, by the cell's name."""
 
     def __post_init__(self) -> None:
-        if self.settings.side and isinstance(cut := self.alternative, Truncated):
-            if not _has_mass(cut):
-                raise InputError(
-                    f"alternative puts {self.name} on the side of {self.null} where the prior "
-                    f"{cut.whole.label} has no mass. Change the direction or the prior."
-                )
+        cut = self.alternative if self.settings.side else None
+        if isinstance(cut, Truncated) and not _has_mass(cut):
+            raise InputError(
+                f"alternative puts {self.name} on the side of {self.null} where the prior "
+                f"{cut.whole.label} has no mass. Change the direction or the prior."
+            )
 
     @property
     def prior(self) -> Prior | None:

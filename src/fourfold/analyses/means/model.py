@@ -6,6 +6,7 @@ is flat in its log. The prior on the effect is on d, or on the raw difference dÂ
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 

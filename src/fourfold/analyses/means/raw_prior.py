@@ -43,7 +43,8 @@ def _block(prior: Prior, difference: float, df: float, d: Array, columns: Array)
 
     def log_density(raw: Array, row: Index) -> Array:
         terms, top = by_slice(raw, row)
-        return np.fmax(top + np.log(terms.sum(axis=-1)) + prior.logpdf(raw), -np.inf)
+        logs: Array = np.fmax(top + np.log(terms.sum(axis=-1)) + prior.logpdf(raw), -np.inf)
+        return logs
 
     root = np.sqrt(squares + size * difference**2)
     peak, width = peak_and_width(d * size * difference / root, df)
