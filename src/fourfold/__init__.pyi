@@ -27,6 +27,7 @@ from .analyses.two_proportions import two_proportions as two_proportions
 from .errors import InputError as InputError
 from .files import read as read
 from .files import to_long as to_long
+from .files import write_table as write_table
 from .inference.hypotheses import outside as outside
 from .inference.hypotheses import update_odds as update_odds
 from .inference.result import Result as Result

@@ -13,7 +13,7 @@ import numpy as np
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array, Index
 
-MISSING = "missing value"
+MISSING = "with a missing value"
 _MOST_LISTED = 12
 _NOT_EVALUATED = (
     " A formula holds only columns joined by +, * and :. Compute any other column first, and name "

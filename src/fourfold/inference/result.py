@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fourfold.errors import InputError
-from fourfold.inference.calls import Call
+from fourfold.inference.calls import Call, follow_up
 from fourfold.inference.cells import Estimate, Evidence, Test
 from fourfold.inference.options import checked_count
 from fourfold.inference.parameter import Parameter
@@ -109,6 +109,7 @@ class Result:
     def rope(self) -> Rope | None:
         return self.main.rope
 
+    @follow_up
     def compare(
         self,
         hypotheses: Mapping[str, object],
@@ -117,22 +118,26 @@ class Result:
         """Weigh any number of hypotheses about the main parameter."""
         return self.main.compare(hypotheses, prior_probabilities)
 
+    @follow_up
     def sensitivity(self) -> "Sensitivity":
         """How the main parameter's Bayesian cells move with the prior."""
         return self.main.sensitivity()
 
+    @follow_up
     def sequence(self, rule: "Rule | None" = None, every: int = 1) -> "Sequence":
         """The Bayes factor and HDI after each observation, and where a rule would have stopped."""
         from fourfold.inference.sequence import follow
 
         return follow(self, rule, every)
 
+    @follow_up
     def check(self, runs: int = 1000, rng: Seed = None) -> "Check":
         """How well the model fits at all: the data against data simulated from the posterior."""
         from fourfold.inference.check import check
 
         return check(self, runs, generator(rng))
 
+    @follow_up
     def intentions(self, intentions: Mapping[str, object]) -> "Intentions":
         """The same data under several stopping and testing intentions, side by side."""
         from fourfold.inference.side_by_side import side_by_side

@@ -1,20 +1,30 @@
 """What follow-up results share: a title, a table, some remarks and a plot."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from os import PathLike
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from fourfold.inference.cells import Estimate, Evidence, Test
 from fourfold.inference.posterior import Posterior
+from fourfold.numerics.arrays import Array
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from fourfold.inference.calls import Call
+
 Row = dict[str, object]
 
 
 class View(ABC):
+    # What a report traces a view to. Set by ``calls.follow_up``.
+    call: "Call | None" = None
+    data: Mapping[str, Array] = MappingProxyType({})
+    references: tuple[str, ...] = ()
+
     @property
     @abstractmethod
     def title(self) -> str: ...

@@ -123,7 +123,7 @@ def _of_result(result: Result) -> Chapter:
 
 def _of_view(view: View) -> Chapter:
     whole = _view_section("", view)
-    # A paragraph, references, a call and data are things that only some views have.
+    # Only some views have a paragraph.
     text = getattr(view, "text", None)
     return Chapter(
         view.title,
@@ -131,8 +131,8 @@ def _of_view(view: View) -> Chapter:
         [Section("In pictures", whole.pictures)],
         beliefs=family_quantities(view.members) if isinstance(view, Contrasts) else [],
         paragraphs={"A paragraph": text()} if text else {},
-        references=getattr(view, "references", ()),
-        call=str(getattr(view, "call", None) or ""),
+        references=view.references,
+        call=str(view.call or ""),
         fingerprint=fingerprint(view),
     )
 

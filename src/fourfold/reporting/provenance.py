@@ -20,11 +20,10 @@ def fingerprint(result: Result | View) -> str | None:
     >>> fingerprint(ff.mean([1, 2, 4])) == fingerprint(ff.mean([1.0, None, 2.0, 4.0]))
     True
     """
-    data = getattr(result, "data", None)
-    if not data:
+    if not result.data:
         return None
     digest = hashlib.sha256()
-    for label, values in data.items():
+    for label, values in result.data.items():
         digest.update(f"{len(label)}:{label}{np.shape(values)}".encode(errors="replace"))
         digest.update(np.ascontiguousarray(values, dtype="<f8").data)
     return digest.hexdigest()

@@ -7,18 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from fourfold.analyses.anova import wording
-from fourfold.analyses.anova.answers import Answer
+from fourfold.analyses.anova.fit import Fit
 from fourfold.analyses.anova.weights import Spec, Weights
 from fourfold.errors import InputError
 from fourfold.inference.pivots import StudentPivot
 from fourfold.inference.posterior import Posterior
-from fourfold.inference.view import Row
+from fourfold.inference.view import Row, View
 
 _COLUMNS = ("n", "estimate", "ci_low", "ci_high", "mode", "mean", "hdi_low", "hdi_high")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CellMeans(Answer):
+class CellMeans(View):
+    fit: Fit
     cells: Sequence[tuple[Spec, Weights]]
     error: str
 

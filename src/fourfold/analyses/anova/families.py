@@ -11,7 +11,6 @@ from scipy import special
 from fourfold.analyses import columns
 from fourfold.analyses.anova import adjustments
 from fourfold.analyses.anova.adjustments import ADJUSTMENTS, AdjustedPivot, Adjustment
-from fourfold.analyses.anova.answers import Answer
 from fourfold.analyses.anova.contrasts import REFERENCES, Contrast, contrast
 from fourfold.analyses.anova.design import Design
 from fourfold.analyses.anova.fit import Fit
@@ -29,16 +28,17 @@ from fourfold.inference.options import Options
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.pivots import StudentPivot
 from fourfold.inference.result import UnknownParameter
-from fourfold.inference.view import Row, frequentist_row, summary_row
+from fourfold.inference.view import Row, View, frequentist_row, summary_row
 
 MAX_CONTRASTS = 2000
 _NAMES = {"scheffe": "Scheffé"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contrasts(Answer):
+class Contrasts(View):
     """A table of contrasts. ``family[name]`` is one of them, with all its cells."""
 
+    fit: Fit
     members: Mapping[str, Contrast]
     adjust: str
     scope: str = ""

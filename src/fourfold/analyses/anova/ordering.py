@@ -14,12 +14,12 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses.anova import wording
-from fourfold.analyses.anova.answers import Answer
 from fourfold.analyses.anova.design import Design
+from fourfold.analyses.anova.fit import Fit
 from fourfold.analyses.anova.hierarchy import Rouder
 from fourfold.analyses.anova.weights import Spec, Weights, read_weights
 from fourfold.errors import InputError
-from fourfold.inference.view import Row
+from fourfold.inference.view import Row, View
 from fourfold.numerics import lattice, tails
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Integral
@@ -30,9 +30,10 @@ _FEWEST_POINTS, _MOST_POINTS = 2**12, 2**17
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ordering(Answer):
+class Ordering(View):
     """Under ``prior="kruschke"`` there is no prior probability and no Bayes factor."""
 
+    fit: Fit
     means: Sequence[Weights]
 
     def __post_init__(self) -> None:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn, Unpack
 
 from fourfold.analyses.anova import families, wording
-from fourfold.analyses.anova.answers import question
 from fourfold.analyses.anova.cell_means import CellMeans
 from fourfold.analyses.anova.contrasts import Contrast, contrast
 from fourfold.analyses.anova.design import Model, Term
@@ -18,6 +17,7 @@ from fourfold.analyses.anova.weights import Spec, find_factor, means_of, read_co
 from fourfold.analyses.formula import parse_terms
 from fourfold.analyses.term_result import TermResult
 from fourfold.errors import InputError
+from fourfold.inference.calls import follow_up
 from fourfold.inference.options import Options
 from fourfold.inference.view import Row
 
@@ -58,7 +58,7 @@ class Anova(TermResult):
         """
         return self.fit.models.ratio([self._model(model)], [self._model(against)]).log
 
-    @question
+    @follow_up
     def contrast(
         self, spec: Spec, *, error: str = "specific", null: float = 0.0, **options: Unpack[Options]
     ) -> Contrast:
@@ -73,7 +73,7 @@ class Anova(TermResult):
         weights = read_contrast(self.fit.design, spec)
         return contrast(self.fit, weights, self.fit.reduce(weights, error), error, null, options)
 
-    @question
+    @follow_up
     def contrasts(
         self,
         specs: Mapping[str, Spec] | Sequence[Spec],
@@ -91,7 +91,7 @@ class Anova(TermResult):
         weights = families.named(self.fit.design, specs)
         return families.family(self.fit, weights, adjust, error, null, options)
 
-    @question
+    @follow_up
     def pairwise(
         self,
         *factors: str,
@@ -112,13 +112,13 @@ class Anova(TermResult):
         found = families.family(self.fit, weights, adjust, error, null, options)
         return replace(found, scope=families.scope_of_pairs(design, compared, at))
 
-    @question
+    @follow_up
     def cell_means(self, *factors: str, error: str = "specific") -> CellMeans:
         """Each cell with its CI and HDI or, if factors are named, each of their margins."""
         cells = means_of(self.fit.design, factors or self._factors(None), None)
         return CellMeans(self.fit, cells, checked_error(error))
 
-    @question
+    @follow_up
     def ordering(self, order: Spec | Sequence[Spec]) -> Ordering:
         """The probability and Bayes factor that means rise in this order.
 

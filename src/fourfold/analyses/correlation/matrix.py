@@ -19,6 +19,7 @@ from fourfold.analyses.correlation.interface import (
 from fourfold.analyses.regression.design import standard
 from fourfold.analyses.regression.variables import Variable, subset
 from fourfold.errors import InputError
+from fourfold.inference.calls import recorded
 from fourfold.inference.options import Options
 from fourfold.inference.result import Result, UnknownParameter
 from fourfold.inference.view import Row, View, frequentist_row, summary_row
@@ -104,6 +105,7 @@ class CorrelationMatrix(View):
         ]
 
 
+@recorded
 def correlation_matrix(
     data: Any,
     columns: Sequence[str] | None = None,

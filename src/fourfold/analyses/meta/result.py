@@ -16,6 +16,7 @@ from fourfold.analyses.meta.bias import Bias
 from fourfold.analyses.meta.normal_analysis import NormalAnalysis
 from fourfold.analyses.meta.studies import read_studies
 from fourfold.errors import InputError
+from fourfold.inference.calls import follow_up
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.posterior import Posterior
 from fourfold.inference.result import Result
@@ -87,10 +88,12 @@ class MetaResult(Result):
                 )
         return pd.DataFrame(rows).drop(columns=["p", "log_p", "log_bf10", "prob_null"])
 
+    @follow_up
     def model_average(self, prior_prob_fixed: float = 0.5) -> ModelAverage:
         """Weigh fixed against random effects, each with and without an effect."""
         return ModelAverage.of(self.main, self.analysis.fit, prior_prob_fixed)
 
+    @follow_up
     def publication_bias(self, direction: str | None = None) -> Bias:
         """μ under a selection model, PET and PEESE, beside the plain answer.
 
@@ -99,14 +102,17 @@ class MetaResult(Result):
         """
         return Bias.of(self.analysis, self.main, direction)
 
+    @follow_up
     def cumulative(self, by: Any = None, every: int = 1) -> refits.Refits:
         """The analysis after each study, in the order given or that of `by`, such as years."""
         return refits.cumulative(self.analysis, self.main, by, every)
 
+    @follow_up
     def leave_one_out(self) -> refits.Refits:
         """The analysis without each study in turn."""
         return refits.leave_one_out(self.analysis, self.main)
 
+    @follow_up
     def prior_grid(self) -> refits.PriorGrid:
         """How μ's Bayes factor and HDI move with the priors of μ and τ together."""
         return refits.PriorGrid.of(self.main, self.analysis.fit)
