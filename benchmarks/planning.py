@@ -10,7 +10,7 @@ against 100 analyses of one study of that size, each with its four cells.
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import stats
@@ -20,7 +20,7 @@ from benchmarks.core import four_cells
 from benchmarks.harness import Job, python_peer, r_peer, time_call
 from fourfold import goals
 
-IN_R, IN_NUTPIE, ROBUST_N = 25, 5, 50
+IN_R, IN_NUTPIE, ROBUST_N = 100, 5, 50
 RULE = ff.stop.when(goals.bf_alternative(10), goals.bf_null(10), min_n=20, max_n=400)
 R_LOOP = """
 ends <- replicate(input$runs, {
@@ -47,19 +47,12 @@ def sequential(runs, variances):
     return {"log_mean_n": math.log(plan.expected_n)}
 
 
-def sequential_job(variances, goal):
+def sequential_job(variances, size, goal):
     rule = "when(bf_alternative(10), bf_null(10), min_n=20, max_n=400)"
     command = ["power", "two-means", "--truth", "d=0.5", "--stopping", rule, "--workers", 1]
-    loop = r_peer(
-        "BayesFactor",
-        ["BayesFactor"],
-        R_LOOP,
-        lambda runs: {"runs": IN_R},
-        fraction=lambda runs: IN_R / runs,
-    )
     return Job(
         f"Sequential design, {variances} variances",
-        size=10_000,
+        size=size,
         unit="studies",
         goal=goal,
         make=as_given,
@@ -67,7 +60,7 @@ def sequential_job(variances, goal):
         command=(lambda runs: [*command, "--runs", runs]) if variances == "unequal" else None,
         command_goal=goal,
         memory_goal=lambda runs: 5e7,
-        peers=[loop],
+        peers=[LOOP],
     )
 
 
@@ -83,7 +76,7 @@ def robust(runs):
     )
 
 
-def nutpie_sampling(runs, cpu):
+def nutpie_sampling(_, cpu):
     import nutpie
     import pymc as pm
 
@@ -172,14 +165,19 @@ def next_study(runs):
     ff.power(ff.meta, truth=earlier, n=100, goals=goals.bf_alternative(10), runs=runs, workers=1)
 
 
-NUTPIE = replace(
-    python_peer("nutpie", ["nutpie", "pymc"], None, fraction=lambda runs: IN_NUTPIE / runs),
-    time=nutpie_sampling,
-)
+def once(peer, studies, time):
+    """A peer that runs the same few studies whatever the job's size, so one timing serves all."""
+    timing = cache(partial(time, None))
+    return replace(peer, time=lambda _, cpu: timing(cpu), fraction=lambda runs: studies / runs)
+
+
+_LOOP = r_peer("BayesFactor", ["BayesFactor"], R_LOOP, lambda _: {"runs": IN_R})
+LOOP = once(_LOOP, IN_R, _LOOP.time)
+NUTPIE = once(python_peer("nutpie", ["nutpie", "pymc"], None), IN_NUTPIE, nutpie_sampling)
 
 JOBS = [
-    sequential_job("equal", goal=500),
-    sequential_job("unequal", goal=50),
+    sequential_job("equal", size=10_000, goal=500),
+    sequential_job("unequal", size=1000, goal=50),
     Job("Robust two-group studies", 100, "studies", as_given, robust, goal=10, peers=[NUTPIE]),
     size_job(
         "p",
