@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from fourfold.errors import InputError
 from fourfold.inference.parameter import Parameter
@@ -35,7 +35,7 @@ class Refitted(Parameter):
     refits: Callable[[], Mapping[str, Result]] = field(kw_only=True)
     """The analysis under other priors, by their labels."""
 
-    def sensitivity(self) -> Any:
+    def sensitivity(self) -> View:
         if self.settings.prior or self.settings.theory:
             return super().sensitivity()
         return Refits(self.name, self.refits())

@@ -32,7 +32,7 @@ class Resampled(Pivot):
     tails: Callable[[float], tuple[float, float]]
 
     @property
-    def support(self) -> Range:  # type: ignore[override]
+    def support(self) -> Range:
         return self.fixed.support
 
     @property

@@ -21,7 +21,7 @@ class OneOfMany(Pivot):
     tests: int
 
     @property
-    def support(self) -> Range:  # type: ignore[override]
+    def support(self) -> Range:
         return self.single.support
 
     @property

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from fourfold.inference.comparison import Comparison
     from fourfold.inference.sensitivity import Sensitivity
+    from fourfold.inference.view import View
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +38,7 @@ class Parameter:
     """What the parameter is, with the real labels and the direction of any difference."""
     settings: Settings
     null: float | None = None
-    pivot: Callable[[], Pivot] | None = None
+    pivot: Callable[[], Pivot | None] | None = None
     likelihood: Callable[[], Curve] | None = None
     default_prior: Prior | None = None
     """``None`` is flat, which gives a posterior but no Bayes factor."""
@@ -190,8 +191,11 @@ class Parameter:
 
         return compare(self, hypotheses, prior_probabilities)
 
-    def sensitivity(self) -> "Sensitivity":
-        """How the Bayesian cells move with the prior, and where a conclusion would change."""
+    def sensitivity(self) -> "Sensitivity | View":
+        """How the Bayesian cells move with the prior, and where a conclusion would change.
+
+        Where the Bayes factor compares whole models, the answer is a table of refits instead.
+        """
         from fourfold.inference.sensitivity import Sensitivity
 
         return Sensitivity.of(self)

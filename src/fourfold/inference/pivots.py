@@ -22,7 +22,10 @@ Statistic = tuple[str, float | None, float | tuple[float, float] | None]
 class Pivot(ABC):
     """How surprising the observed statistic is under each value of the parameter."""
 
-    support: Range = REAL_LINE
+    @property
+    def support(self) -> Range:
+        """The parameter's range. A subclass may set a constant in its place."""
+        return REAL_LINE
 
     @property
     @abstractmethod
@@ -63,7 +66,7 @@ class StudentPivot(Pivot):
     scale: Scale = IDENTITY
 
     @property
-    def support(self) -> Range:  # type: ignore[override]
+    def support(self) -> Range:
         return self.scale.natural_range(REAL_LINE)
 
     @property

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fourfold.inference.sensitivity import Sensitivity
     from fourfold.inference.sequence import Rule, Sequence
     from fourfold.inference.side_by_side import Intentions
+    from fourfold.inference.view import View
 
 Sampler = Callable[[int, np.random.Generator], Mapping[str, Array]]
 
@@ -119,7 +120,7 @@ class Result:
         return self.main.compare(hypotheses, prior_probabilities)
 
     @follow_up
-    def sensitivity(self) -> "Sensitivity":
+    def sensitivity(self) -> "Sensitivity | View":
         """How the main parameter's Bayesian cells move with the prior."""
         return self.main.sensitivity()
 

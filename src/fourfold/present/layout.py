@@ -10,6 +10,7 @@ from fourfold.inference.cells import Estimate, Interval
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.remarks import remarks
 from fourfold.inference.result import Result
+from fourfold.inference.sensitivity import Sensitivity
 from fourfold.inference.view import Row, frequentist_row, summary_row
 from fourfold.present import numbers
 from fourfold.priors.base import spell_number
@@ -201,7 +202,7 @@ def _evidence(parameter: Parameter, labels: bool) -> list[str]:
         f"from P(H0) = {evidence.prior_prob_null:.10g}",
     ]
     if tested.curve and tested.alternative and not tested.evidence_from:
-        half, twice = tested.sensitivity().at_scales(np.array([0.5, 2.0])).log_bf10.tolist()
+        half, twice = Sensitivity.of(tested).at_scales(np.array([0.5, 2.0])).log_bf10.tolist()
         lines.append(
             f"BF10 at half, twice the scale: {numbers.from_log(half)}, {numbers.from_log(twice)}"
         )

@@ -182,14 +182,14 @@ def _from_frozen(given: Any, argument: str) -> Prior:
 def _own_family(family: str, values: dict[str, float]) -> Prior | None:
     """Our own version, if we have one: it is faster, and its far tails do not underflow."""
     location, scale = values["loc"], values["scale"]
-    symmetric = {
+    symmetric: dict[str, Callable[[float, float], Prior]] = {
         "norm": families.Normal,
         "cauchy": families.Cauchy,
         "laplace": families.Laplace,
         "logistic": families.Logistic,
     }
     if family in symmetric:
-        return symmetric[family](location, scale)  # type: ignore[abstract]
+        return symmetric[family](location, scale)
     if family == "t":
         return families.StudentT(location, scale, values["df"])
     if family in ("beta", "uniform"):

@@ -127,7 +127,7 @@ class Anova(TermResult):
         """
         return Ordering(self.fit, read_order(self.fit.design, order))
 
-    def sensitivity(self) -> ScaleSensitivity:  # type: ignore[override]
+    def sensitivity(self) -> ScaleSensitivity:
         """How every term's inclusion Bayes factor moves with the prior's scale."""
         fit = self.fit
         return ScaleSensitivity(fit.models, fit.design.terms, fit.settings.prior_prob_null)

@@ -43,7 +43,7 @@ class TermParameter(Parameter):
             return "Kruschke's vague priors are for estimation, and would favour any null"
         return self._obstacle or super().why_not(cell)
 
-    def sensitivity(self) -> ScaleSensitivity:  # type: ignore[override]
+    def sensitivity(self) -> ScaleSensitivity:
         """How the inclusion Bayes factor moves with the prior's scale."""
         return ScaleSensitivity(self.fit.models, (self.term,), self.settings.prior_prob_null)
 

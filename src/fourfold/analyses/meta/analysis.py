@@ -48,6 +48,15 @@ class OwnResults(NamedTuple):
     log_bf10: list[float | None]
 
 
+class Description(NamedTuple):
+    """What a result says of its studies and its model."""
+
+    title: str
+    details: tuple[str, ...]
+    notes: tuple[str, ...]
+    method: str
+
+
 class _Restated(Parameter):
     """μ or τ on another scale, to which its prior carries over."""
 
@@ -106,8 +115,7 @@ class Analysis(ABC):
     ) -> dict[str, Array]: ...
 
     @abstractmethod
-    def description(self) -> dict[str, Any]:
-        """The result's title, details, notes and method."""
+    def description(self) -> Description: ...
 
     @abstractmethod
     def frequentist_reason(self) -> str:
@@ -236,13 +244,12 @@ class Analysis(ABC):
         """The same parameter on another scale, with the same tests and the image of its HDI."""
         own = self.measure.own_scale
         null = float(own.natural(self.null)) if own and source.name == "mu" else 0.0
-        pivot: Callable[[], Any] = partial(self._restated_pivot, source, name)
         return _Restated(
             name,
             label,
             replace(self.settings[name], side=source.settings.side),
             null,
-            pivot=pivot,
+            pivot=partial(self._restated_pivot, source, name),
             likelihood=partial(self._restated_curve, source, name),
             shares=source,
             test_from=source.test_from,

@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 from scipy import special
 
-from fourfold.analyses.meta.analysis import Analysis, Frequentist, OwnResults
+from fourfold.analyses.meta.analysis import Analysis, Description, Frequentist, OwnResults
 from fourfold.analyses.meta.baselines import Baselines
 from fourfold.analyses.meta.binomial import BinomialModel
 from fourfold.analyses.meta.binomial_posterior import BinomialPosterior
@@ -136,7 +135,7 @@ class BinaryAnalysis(Analysis):
     def predictive(self) -> Predictive:
         return Predictive({"log odds ratios": self.model.arms.rough()[1]}, self._replicate)
 
-    def description(self) -> dict[str, Any]:
+    def description(self) -> Description:
         events, totals = (
             each.sum(axis=1) for each in (self.model.arms.events, self.model.arms.totals)
         )
@@ -152,9 +151,9 @@ class BinaryAnalysis(Analysis):
                 "Events are rare, and this model then overstates control rates and so favours the "
                 "treatment. The default model does not."
             )
-        return {
-            "title": "Binomial random-effects meta-analysis, treated against control",
-            "details": (
+        return Description(
+            title="Binomial random-effects meta-analysis, treated against control",
+            details=(
                 f"{len(self.studies)} studies",
                 *(
                     f"{arm} {count:,.0f} events in {total:,.0f}"
@@ -163,13 +162,13 @@ class BinaryAnalysis(Analysis):
                     )
                 ),
             ),
-            "notes": tuple(notes),
-            "method": "The arms were modelled as binomial, with normally distributed log odds "
+            notes=tuple(notes),
+            method="The arms were modelled as binomial, with normally distributed log odds "
             f"ratios and no continuity correction. The Bayesian model had {self.baselines.label}. "
             "The frequentist analysis conditioned on each study's number of events (the "
             "hypergeometric-normal model) and referred the profile likelihood ratio to Student's "
             "t. The Bayes factor for the mean has random effects under both hypotheses.",
-        }
+        )
 
     @cached_property
     def _even_rates(self) -> tuple[dict[str, Array], Array]:

@@ -70,7 +70,7 @@ class RescaledPivot(Pivot):
     scale: Scale
 
     @property
-    def support(self) -> Range:  # type: ignore[override]
+    def support(self) -> Range:
         return self.scale.natural_range(self.working.support)
 
     @property

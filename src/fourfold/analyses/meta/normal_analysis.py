@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 from scipy import special
 
-from fourfold.analyses.meta.analysis import Analysis, Frequentist, OwnResults
+from fourfold.analyses.meta.analysis import Analysis, Description, Frequentist, OwnResults
 from fourfold.analyses.meta.derived import normal_mixture
 from fourfold.analyses.meta.fit import Cloud, Fit
 from fourfold.analyses.meta.moderators import Design, Term, design
@@ -20,7 +19,7 @@ from fourfold.inference.cells import Estimate, Evidence, Interval, Test
 from fourfold.inference.check import Predictive
 from fourfold.inference.curve import Curve
 from fourfold.inference.parameter import Parameter
-from fourfold.inference.pivots import StudentPivot
+from fourfold.inference.pivots import Pivot, StudentPivot
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import around
@@ -131,7 +130,9 @@ class NormalAnalysis(Analysis):
         )
         return offsets
 
-    def subgroup(self, term: Term, level: str) -> tuple[Callable[[], Any], DensityPosterior]:
+    def subgroup(
+        self, term: Term, level: str
+    ) -> tuple[Callable[[], Pivot | None], DensityPosterior]:
         """The average effect at one level of a moderator, the others being at their means."""
         weights = self._weights(1.0)
         weights[1:][term.columns] = term.levels[level]
@@ -156,7 +157,7 @@ class NormalAnalysis(Analysis):
     def predictive(self) -> Predictive:
         return Predictive({"effects": self.estimates()[0]}, self._replicate)
 
-    def description(self) -> dict[str, Any]:
+    def description(self) -> Description:
         sizes, notes = self.sizes(), []
         people = "" if sizes is None else f" of {sizes.sum():,.0f} participants"
         if terms := self.design.terms:
@@ -168,16 +169,16 @@ class NormalAnalysis(Analysis):
         effects = self.surface.effects
         if self.measure.own_scale == LOG and effects.min() > 0 and len(effects) > 3:
             notes.append("Every effect is above 0. If these are ratios, pool their logs instead.")
-        return {
-            "title": "Random-effects meta-" + ("regression" if self.design.terms else "analysis"),
-            "details": (f"{len(self.studies)} studies{people}",),
-            "notes": tuple(notes),
-            "method": "Effects"
+        return Description(
+            title="Random-effects meta-" + ("regression" if self.design.terms else "analysis"),
+            details=(f"{len(self.studies)} studies{people}",),
+            notes=tuple(notes),
+            method="Effects"
             + " (Hedges's g)" * self.standardised
             + " were pooled in a normal random-effects model. The frequentist analysis used REML, "
             "Knapp and Hartung's t for the mean, Cochran's Q, and the Q profile for τ. The Bayes "
             "factor for the mean has random effects under both hypotheses.",
-        }
+        )
 
     def _weights(self, of_mu: float, of_coefficients: Array | float = 0.0) -> Array:
         return np.append(of_mu, np.zeros(self.design.matrix.shape[1]) + of_coefficients)
@@ -230,39 +231,35 @@ class NormalAnalysis(Analysis):
 
     def _moderator(self, term: Term) -> Parameter:
         name, settings = term.name, self.settings[term.name]
-        reasons, evidence = (
-            {"test": _EXACT_FIT, "estimate": _EXACT_FIT},
-            partial(self._evidence, term),
-        )
-        common: dict[str, Any] = {"null": 0.0, "default_prior": term.prior}
+        reasons = {"test": _EXACT_FIT, "estimate": _EXACT_FIT}
+        evidence = partial(self._evidence, term)
         if term.size > 1:
-            several, what = (
-                f"{name} has more than two levels; see subgroups()",
-                f"each difference in {name}",
-            )
+            several = f"{name} has more than two levels; see subgroups()"
+            what = f"each difference in {name}"
             return Parameter(
                 name,
                 term.label,
                 settings,
+                null=0.0,
+                default_prior=term.prior,
                 test_from=partial(self._omnibus, term),
                 evidence_from=evidence,
                 statements=(f"{what} = 0", f"{what} ~ {term.prior}") if term.prior else None,
                 reasons=reasons | {"estimate": several, "posterior": several},
-                **common,
             )
         weights = self._weights(0.0)
         weights[1:][term.columns] = term.per_unit
-        pivot: Callable[[], Any] = partial(self._pivot, weights)
         return _Slope(
             name,
             term.label,
             settings,
-            pivot=pivot,
+            null=0.0,
+            default_prior=term.prior,
+            pivot=partial(self._pivot, weights),
             likelihood=partial(self._slope_curve, term),
             posterior_from=partial(self.combination, weights, name),
             reasons=reasons,
             two_sided=evidence,
-            **common,
         )
 
     def _slope_curve(self, term: Term) -> Curve:

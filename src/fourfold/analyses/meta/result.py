@@ -37,11 +37,13 @@ class MetaResult(Result):
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
         described, studies = analysis.description(), analysis.studies
-        described["notes"] = (*analysis.notes(), *described["notes"])
-        described["method"] += f" The prior on τ was {analysis.priors[1]}."
         parameters = analysis.parameters()
         sources = () if analysis.settings["mu"].vague else analysis.measure.sources
         return cls(
+            title=described.title,
+            details=described.details,
+            notes=(*analysis.notes(), *described.notes),
+            method=f"{described.method} The prior on τ was {analysis.priors[1]}.",
             references=(*references.CORE, *sources),
             analysis=analysis,
             reported=tuple(p.name for p in parameters[1:] if p.name not in _UNREPORTED),
@@ -53,7 +55,6 @@ class MetaResult(Result):
             predictive=analysis.predictive,
             first=partial(_first, analysis),
             steps=len(studies),
-            **described,
         )
 
     @property

@@ -28,7 +28,7 @@ class ExactPivot(Pivot):
     measure: Measure
 
     @property
-    def support(self) -> Range:  # type: ignore[override]
+    def support(self) -> Range:
         return self.measure.scale.natural_range(self.measure.support)
 
     @property
