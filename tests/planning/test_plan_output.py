@@ -55,7 +55,7 @@ def test_a_plan_prints_exports_and_pickles(fixed, sequential):
 
 
 def test_the_call_gives_the_plan_again(sequential):
-    assert eval(sequential.call).to_dict() == sequential.to_dict()
+    assert eval(str(sequential.call)).to_dict() == sequential.to_dict()
     for goal in goals.rope_decided(on="d"), goals.prob_null_below(0.01, direction="less"):
         assert eval(repr(goal)) == goal
 

@@ -340,8 +340,8 @@ def as_goal(given: object, argument: str) -> Goal:
 
 def point_estimate(parameter: Parameter) -> float:
     """The frequentist estimate, or the posterior's mode where there is none. NaN if neither."""
-    if parameter.pivot:
-        return parameter.pivot().value
+    if parameter.pivot and (pivot := parameter.pivot()):
+        return pivot.value
     if parameter.estimate:
         return parameter.estimate.value
     return parameter.posterior.mode if parameter.posterior else math.nan

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fourfold.analyses import references
 from fourfold.errors import InputError
+from fourfold.inference.calls import Call
 from fourfold.inference.options import checked_number
 from fourfold.inference.result import UnknownParameter
 from fourfold.inference.view import Row, View
@@ -71,12 +71,6 @@ class Planned(View):
         """A paragraph for a preregistration."""
         return self._wording().paragraph()
 
-    @property
-    def references(self) -> tuple[str, ...]:
-        """The sources of the method of planning, and of the analysis."""
-        own = getattr(self._wording().typical, "references", ())
-        return tuple(dict.fromkeys((*references.CORE, *own)))
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan(Planned):
@@ -88,7 +82,8 @@ class Plan(Planned):
     tally: Tally | None = None
     partial: bool = False
     """Whether Ctrl-C ended the simulation early."""
-    call: str = ""
+    call: Call | None = None
+    references: tuple[str, ...] = ()
 
     @property
     def probability(self) -> Mapping[str, float]:
@@ -260,7 +255,8 @@ class SampleSize(Planned):
     """The Monte Carlo standard error of ``n``, which is 0 if the probabilities are exact."""
     partial: bool = False
     """Whether Ctrl-C ended the search early, so that a smaller n may do."""
-    call: str = ""
+    call: Call | None = None
+    references: tuple[str, ...] = ()
 
     @property
     def sizes(self) -> tuple[int, ...]:
