@@ -13,11 +13,11 @@ from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.importance import WeightedPoints
 from fourfold.numerics.integrals import around
+from fourfold.numerics.mixtures import log_mixture
 from fourfold.numerics.scales import Linear
 
 # No Bayes factor rests on this sample, and a posterior needs less accuracy than one.
 _TOLERANCE, _FEWEST_POINTS = 3e-3, 2048
-_VALUES_AT_ONCE = 2**16
 
 
 class Moments(NamedTuple):
@@ -60,9 +60,8 @@ class Joint:
         for row, centre, variance in zip(weights, centres, variances, strict=True):
             mean = shares @ centre
             sd = math.sqrt(shares @ (variance + (centre - mean) ** 2))
-            widths = np.sqrt(variance) / sd
-            heights = self.sample.log_weights - np.log(widths)
-            density = partial(_log_mixture, heights, (centre - mean) / sd, widths, df)
+            offsets, widths = (centre - mean) / sd, np.sqrt(variance) / sd
+            density = partial(log_mixture, offsets, widths, self.sample.log_weights, df)
             origin = subjects.centre * math.fsum(row) + subjects.scale * mean
             scale = Linear(origin, subjects.scale * sd)
             found.append(
@@ -158,13 +157,3 @@ class Joint:
         strata = design.cells.terms & design.within
         loadings: Array = np.array([design.repeats(s) * (strata == s) for s in design.strata])
         return g @ loadings[: g.shape[1]]
-
-
-def _log_mixture(heights: Array, centres: Array, widths: Array, df: float, x: Array) -> Array:
-    logs, step = np.empty(x.size), max(_VALUES_AT_ONCE // len(centres), 1)
-    for start in range(0, x.size, step):
-        terms = np.square((x.reshape(-1, 1)[start : start + step] - centres) / widths)
-        terms = heights - (terms / 2 if math.isinf(df) else (df + 1) / 2 * np.log1p(terms / df))
-        top = np.maximum(terms.max(axis=1), -1e300)
-        logs[start : start + step] = top + np.log(np.exp(terms - top[:, None]).sum(axis=1))
-    return logs.reshape(x.shape)

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from fourfold.analyses.meta.grids import Axis
 from fourfold.errors import AccuracyError
 from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.grids import Axis
 
 # Within these bounds the odds of an arm stay below the largest float.
 _MAX_BASELINE, _MAX_EFFECT = 260.0, 400.0

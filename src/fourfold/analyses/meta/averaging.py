@@ -9,7 +9,6 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses.meta.fit import Fit
-from fourfold.analyses.meta.grids import log_sum
 from fourfold.errors import InputError
 from fourfold.inference.averaged import AveragedPosterior
 from fourfold.inference.cells import Evidence
@@ -19,6 +18,7 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.inference.view import Row, View
 from fourfold.numerics.arrays import Array
+from fourfold.numerics.mixtures import log_sum
 from fourfold.priors.base import Prior
 
 _MODELS = ("fixed, no effect", "fixed, effect", "random, no effect", "random, effect")

@@ -9,9 +9,10 @@ from scipy import special
 
 from fourfold.analyses.meta.arms import Arms, StudyIntegrals
 from fourfold.analyses.meta.baselines import Baselines
-from fourfold.analyses.meta.grids import Axis, ends, log_sum
 from fourfold.analyses.meta.tabulated import SlicedModel
 from fourfold.numerics.arrays import Array
+from fourfold.numerics.grids import Axis, ends
+from fourfold.numerics.mixtures import log_sum
 
 _DROP = 11.0
 

@@ -11,11 +11,12 @@ from fourfold.analyses.meta.arms import find_peaks
 from fourfold.analyses.meta.binomial import BinomialModel
 from fourfold.analyses.meta.derived import Sinh
 from fourfold.analyses.meta.fit import Fit
-from fourfold.analyses.meta.grids import interpolate, log_sum
 from fourfold.analyses.meta.layers import Layer
 from fourfold.analyses.meta.tabulated import MAX_TAU, TabulatedSurface
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.grids import interpolate
+from fourfold.numerics.mixtures import log_sum
 
 _SCORES = np.linspace(-5, 5, 81)
 _STRETCHED = np.linspace(-4.2, 4.2, 57)

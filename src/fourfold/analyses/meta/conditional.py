@@ -12,9 +12,9 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses.meta.arms import Arms, StudyIntegrals, batches
-from fourfold.analyses.meta.grids import log_sum
 from fourfold.analyses.meta.tabulated import SlicedModel
 from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.mixtures import log_sum
 
 
 @dataclass(frozen=True)

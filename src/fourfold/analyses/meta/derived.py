@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fourfold.analyses.meta.grids import interpolate, log_sum
 from fourfold.inference.pivots import Pivot, Statistic
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array
+from fourfold.numerics.grids import interpolate
 from fourfold.numerics.integrals import Range, around
+from fourfold.numerics.mixtures import log_mixture
 from fourfold.numerics.scales import Scale
 
 Moments = Callable[[], tuple[float | None, float | None]]
@@ -93,12 +94,8 @@ def normal_mixture(
     """The posterior of a quantity that is normal given μ and τ."""
     middle = float(np.average(means, weights=masses))
     spread = math.exp(np.average(np.log(np.hypot(sds, means - middle)), weights=masses))
-    density = partial(log_mixture, means, sds, masses)
+    density = partial(log_mixture, means, sds, np.log(masses), math.inf)
     return DensityPosterior(density, around(middle, spread), name=name, level=level)
-
-
-def log_mixture(means: Array, sds: Array, masses: Array, values: Array) -> Array:
-    return log_sum(np.log(masses / sds) - 0.5 * ((values[..., None] - means) / sds) ** 2, axis=-1)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

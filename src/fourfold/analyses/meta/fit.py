@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.analyses.meta.grids import gauss_rule, log_sum
 from fourfold.analyses.meta.layers import Layer, NearlyNormal, weigh_normals
 from fourfold.analyses.meta.normal import NormalSections, NormalSurface
 from fourfold.analyses.meta.surface import Sections, Surface
@@ -16,7 +15,9 @@ from fourfold.errors import AccuracyError
 from fourfold.inference.curve import Curve
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.grids import gauss_rule
 from fourfold.numerics.integrals import POSITIVE, around, cover_one
+from fourfold.numerics.mixtures import log_sum
 from fourfold.numerics.table import Table
 from fourfold.priors.base import Prior
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fourfold.analyses.meta.grids import Axis, gauss_rule
 from fourfold.numerics.arrays import Array
+from fourfold.numerics.grids import Axis, gauss_rule
 from fourfold.numerics.table import Table
 from fourfold.priors.base import Prior
 

@@ -8,13 +8,14 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses.meta.arms import Arms
-from fourfold.analyses.meta.grids import interpolate, log_sum
 from fourfold.analyses.meta.surface import Sections, Surface
 from fourfold.inference.cells import Test
 from fourfold.inference.pivots import Pivot, Statistic, StudentPivot
 from fourfold.numerics import tails
 from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.grids import interpolate
 from fourfold.numerics.integrals import POSITIVE, Range
+from fourfold.numerics.mixtures import log_sum
 from fourfold.numerics.roots import crossing
 
 _TAU_NODES = 400

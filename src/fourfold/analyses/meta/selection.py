@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from fourfold.analyses.meta.grids import interpolate
 from fourfold.analyses.meta.tabulated import SlicedModel
 from fourfold.numerics.arrays import Array
+from fourfold.numerics.grids import interpolate
 
 CRITICAL = float(special.ndtri(0.975))
 _CELLS_AT_ONCE = 200_000

@@ -1,5 +1,6 @@
 """Many posteriors that are mixtures of normals, with their modes and HDIs found all at once."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -9,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from fourfold.analyses.meta.derived import log_mixture
 from fourfold.analyses.meta.fit import Cloud
 from fourfold.inference.cells import Interval
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.integrals import around
+from fourfold.numerics.mixtures import log_mixture
 
 Components = Callable[[Index], tuple[Array, Array]]
 """Gives the means and variances of some studies' effects: study × point of the cloud."""
@@ -115,4 +116,4 @@ def shrunken(
 
 def _log_density(components: Components, row: int, masses: Array, values: Array) -> Array:
     (means,), (variances,) = components(np.array([row]))
-    return log_mixture(means, np.sqrt(variances), masses, values)
+    return log_mixture(means, np.sqrt(variances), np.log(masses), math.inf, values)

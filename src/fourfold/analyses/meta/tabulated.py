@@ -13,9 +13,10 @@ from typing import Self
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from fourfold.analyses.meta.grids import ends, interpolate, log_sum
 from fourfold.errors import AccuracyError
 from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.grids import ends, interpolate
+from fourfold.numerics.mixtures import log_sum
 
 Span = tuple[float, float]
 

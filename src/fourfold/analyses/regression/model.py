@@ -18,6 +18,7 @@ from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics import cauchy_mixture, nuisance
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import around
+from fourfold.numerics.mixtures import log_mixture
 from fourfold.numerics.scales import Linear
 from fourfold.numerics.table import Table
 
@@ -105,11 +106,11 @@ class ZellnerSiow:
         factors, squares, log_weights = self.shrinkage
         df, length = self.design.n - 1, math.hypot(*self.weights[index])
         centres = (factors - 1) * (estimate - offset) / se
-        spreads = np.sqrt(squares * ((floor / se) ** 2 + factors * (length / se) ** 2))
+        widths = np.sqrt(squares / df * ((floor / se) ** 2 + factors * (length / se) ** 2))
         likeliest = log_weights.argmax()
         return DensityPosterior(
-            partial(_log_t_mixture, centres, spreads, log_weights - np.log(spreads), df),
-            around(centres[likeliest], spreads[likeliest] / math.sqrt(df), min(df, 50)),
+            partial(log_mixture, centres, widths, log_weights, df),
+            around(centres[likeliest], widths[likeliest], min(df, 50)),
             scale=Linear(estimate, se),
             name=name,
             level=level,
@@ -156,10 +157,3 @@ class ZellnerSiow:
         fit = design.rank * special.log_expit(-log_g) - (design.n - 1) * np.log1p(excess)
         logs: Array = 0.5 * (fit + log_prior)
         return logs
-
-
-def _log_t_mixture(centres: Array, spreads: Array, log_weights: Array, df: int, x: Array) -> Array:
-    logs = log_weights - (df + 1) / 2 * np.log1p(((x[:, None] - centres) / spreads) ** 2)
-    top = logs.max(axis=1)
-    total: Array = top + np.log(np.exp(logs - top[:, None]).sum(axis=1))
-    return total

@@ -5,7 +5,6 @@ and columns from the triangle, and leaving it out rotates its rows into the rest
 costs a few operations, whatever the number of observations, and is as stable as its own QR.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +18,7 @@ from fourfold.analyses.regression.design import Design, triangular
 from fourfold.analyses.regression.model import ZellnerSiow
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array
+from fourfold.numerics.mixtures import log_sum
 
 MOST_FREE_TERMS = 22
 _MOST_TERMS = 62
@@ -76,7 +76,7 @@ class Subsets:
         """Before and after the data. Each side is summed directly, so neither rounds to 1."""
         inside = (self.masks & 1 << self.terms.index(term)) > 0
         before, after = (
-            _log_sum(logs[inside]) - _log_sum(logs[~inside])
+            float(log_sum(logs[inside]) - log_sum(logs[~inside]))
             for logs in (self.log_prior, self.log_posterior)
         )
         return before, after
@@ -148,10 +148,5 @@ def _rotate_into(triangles: Array, row: Array) -> None:
         own[:], extra[:] = cosine * own + sine * extra, cosine * extra - sine * own
 
 
-def _log_sum(logs: Array) -> float:
-    top = float(logs.max())
-    return top + math.log(np.exp(logs - top).sum())
-
-
 def _normalised(logs: Array) -> Array:
-    return logs - _log_sum(logs)
+    return logs - log_sum(logs)

@@ -88,14 +88,6 @@ def ends(nodes: Array, log_density: Array, drops: tuple[float, float]) -> tuple[
     )
 
 
-def log_sum(values: Array, axis: int | tuple[int, ...] | None = None) -> Array:
-    """The log of a sum of exponentials, several times quicker than SciPy's on small arrays."""
-    top = np.maximum(values.max(axis=axis, keepdims=True), -1e300)
-    with np.errstate(divide="ignore"):
-        total: Array = np.log(np.exp(values - top).sum(axis=axis)) + np.squeeze(top, axis=axis)
-    return total
-
-
 def gauss_rule(values: Array, masses: Array, count: int) -> tuple[Array, Array]:
     """A few points and weights with the same first 2 × `count` moments as many (Golub–Welsch)."""
     basis = np.zeros((count, len(values)))
