@@ -1,6 +1,8 @@
 """Likelihoods and tail areas written out from their definitions, for ``exact``."""
 
+import itertools
 import math
+import operator
 
 import numpy as np
 from mpmath import mp
@@ -125,10 +127,18 @@ def correlation(r, n):
     """Hotelling's form of the density of r."""
 
     def log(rho):
-        series = mp.hyp2f1(0.5, 0.5, n - 0.5, (1 + rho * r) / 2)
+        series = _hypergeometric(n - 0.5, (1 + rho * r) / 2)
         return (n - 1) / 2 * mp.log(1 - rho**2) - (n - 1.5) * mp.log(1 - rho * r) + mp.log(series)
 
     return Bump(log, r, (1 - r * r) / math.sqrt(n), (-1, 1))
+
+
+def _hypergeometric(c, z):
+    """₂F₁(½, ½; c; z). For a large c mpmath can take minutes, while twenty terms are plenty."""
+    if c < 100:
+        return mp.hyp2f1(0.5, 0.5, c, z)
+    ratios = (z * (k + 0.5) ** 2 / ((c + k) * (k + 1)) for k in range(20))
+    return 1 + sum(itertools.accumulate(ratios, operator.mul))
 
 
 def variance_of_effects(explained, rank, df):
