@@ -211,6 +211,31 @@ class SpreadPivot(Pivot):
         return self.spread / math.sqrt(large), self.spread / math.sqrt(small)
 
 
+@dataclass(frozen=True)
+class RescaledPivot(Pivot):
+    """The same test and interval, stated in the natural values of a scale."""
+
+    working: Pivot
+    scale: Scale
+
+    @property
+    def support(self) -> Range:
+        return self.scale.natural_range(self.working.support)
+
+    @property
+    def value(self) -> float:
+        return float(self.scale.natural(self.working.value))
+
+    def statistic(self, null: float) -> Statistic:
+        return self.working.statistic(float(self.scale.working(null)))
+
+    def log_tails(self, parameter: float) -> tuple[float, float]:
+        return self.working.log_tails(float(self.scale.working(parameter)))
+
+    def interval(self, tail: float) -> Range:
+        return self.scale.natural_range(self.working.interval(tail))
+
+
 def log_p_value(at_most: float | Array, at_least: float | Array, side: int) -> Array:
     """The log p value from the two log tails. Two-sided, it is twice the smaller tail."""
     if side:

@@ -92,5 +92,60 @@ class Logit(Scale):
         return width + special.log_expit(working) + special.log_expit(-working)
 
 
+@dataclass(frozen=True)
+class FisherZ(Scale):
+    def working(self, natural: ArrayLike) -> Array:
+        with np.errstate(divide="ignore"):
+            z: Array = np.arctanh(np.clip(np.asarray(natural, dtype=float), -1, 1))
+        return z
+
+    def natural(self, working: ArrayLike) -> Array:
+        r: Array = np.tanh(np.asarray(working, dtype=float))
+        return r
+
+    def log_slope(self, working: Array) -> Array:
+        return 2 * (math.log(2) - np.logaddexp(working, -working))
+
+
+@dataclass(frozen=True)
+class Sinh(Scale):
+    """Linear within `unit` of `origin`, and logarithmic beyond."""
+
+    origin: float
+    unit: float
+
+    def working(self, natural: ArrayLike) -> Array:
+        offset: Array = (np.asarray(natural, dtype=float) - self.origin) / self.unit
+        return np.arcsinh(offset)
+
+    def natural(self, working: ArrayLike) -> Array:
+        offset: Array = np.sinh(np.asarray(working, dtype=float))
+        return self.origin + self.unit * offset
+
+    def log_slope(self, working: Array) -> Array:
+        return np.logaddexp(working, -working) + math.log(self.unit / 2)
+
+
+@dataclass(frozen=True)
+class ShareOfVariance(Scale):
+    """An SD's square as a share of itself plus ``rest``: I² from τ, or R² from Cohen's f."""
+
+    rest: float = 1.0
+
+    def working(self, natural: ArrayLike) -> Array:
+        share = np.clip(np.asarray(natural, dtype=float), 0, 1)
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.sqrt(self.rest * share / (1 - share)))
+
+    def natural(self, working: ArrayLike) -> Array:
+        ratio = np.clip(np.asarray(working, dtype=float) / math.sqrt(self.rest), 0, 1e100) ** 2
+        return np.asarray(ratio / (1 + ratio))
+
+    def log_slope(self, working: Array) -> Array:
+        # At zero itself the slope vanishes, which would leave a density of 0 / 0.
+        log_rise = np.log(np.maximum(2 * working / self.rest, 1e-300))
+        return np.asarray(log_rise - 2 * np.log1p(working**2 / self.rest))
+
+
 IDENTITY = Linear()
 LOG = Log()

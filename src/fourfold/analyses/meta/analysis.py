@@ -10,12 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fourfold.analyses.meta.derived import (
-    RescaledPivot,
-    ShareOfVariance,
-    normal_mixture,
-    with_moments,
-)
+from fourfold.analyses.meta.derived import normal_mixture, with_moments
 from fourfold.analyses.meta.fit import Fit
 from fourfold.analyses.meta.measures import Measure
 from fourfold.analyses.meta.studies import Studies
@@ -24,10 +19,10 @@ from fourfold.inference.check import Predictive
 from fourfold.inference.curve import Curve
 from fourfold.inference.options import Settings
 from fourfold.inference.parameter import Parameter
-from fourfold.inference.pivots import Pivot
+from fourfold.inference.pivots import Pivot, RescaledPivot
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
-from fourfold.numerics.scales import LOG, Scale
+from fourfold.numerics.scales import LOG, Scale, ShareOfVariance
 from fourfold.priors.base import Prior
 from fourfold.priors.derived import Transformed
 

@@ -12,7 +12,7 @@ from fourfold.analyses.meta.baselines import Baselines
 from fourfold.analyses.meta.binomial import BinomialModel
 from fourfold.analyses.meta.binomial_posterior import BinomialPosterior
 from fourfold.analyses.meta.conditional import ConditionalModel
-from fourfold.analyses.meta.derived import Sinh, from_even_draws, with_moments
+from fourfold.analyses.meta.derived import from_even_draws, with_moments
 from fourfold.analyses.meta.fit import Fit, fit_sliced
 from fourfold.analyses.meta.profile import (
     MuPivot,
@@ -31,7 +31,7 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.pivots import StudentPivot
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
-from fourfold.numerics.scales import Logit
+from fourfold.numerics.scales import Logit, Sinh
 from fourfold.priors.base import Prior
 from fourfold.priors.derived import Truncated
 from fourfold.priors.families import Cauchy, InverseGamma

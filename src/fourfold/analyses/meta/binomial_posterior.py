@@ -9,7 +9,6 @@ from scipy import special
 
 from fourfold.analyses.meta.arms import find_peaks
 from fourfold.analyses.meta.binomial import BinomialModel
-from fourfold.analyses.meta.derived import Sinh
 from fourfold.analyses.meta.fit import Fit
 from fourfold.analyses.meta.layers import Layer
 from fourfold.analyses.meta.tabulated import MAX_TAU, TabulatedSurface
@@ -17,6 +16,7 @@ from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.grids import interpolate
 from fourfold.numerics.mixtures import log_sum
+from fourfold.numerics.scales import Sinh
 
 _SCORES = np.linspace(-5, 5, 81)
 _STRETCHED = np.linspace(-4.2, 4.2, 57)

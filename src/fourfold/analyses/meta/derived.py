@@ -6,14 +6,12 @@ from dataclasses import dataclass, fields
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import special
 
-from fourfold.inference.pivots import Pivot, Statistic
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.grids import interpolate
-from fourfold.numerics.integrals import Range, around
+from fourfold.numerics.integrals import around
 from fourfold.numerics.mixtures import log_mixture
 from fourfold.numerics.scales import Scale
 
@@ -23,69 +21,6 @@ Moments = Callable[[], tuple[float | None, float | None]]
 _SCORES = np.linspace(-4, 4, 321)
 _MISFIT = 3e-4
 _STIFFNESSES = 10.0 ** np.arange(7, -1, -1)
-
-
-@dataclass(frozen=True)
-class ShareOfVariance(Scale):
-    """I²: τ² as a share of τ² plus a typical study's sampling variance."""
-
-    variance: float
-
-    def working(self, natural: ArrayLike) -> Array:
-        share = np.clip(np.asarray(natural, dtype=float), 0, 1)
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.sqrt(self.variance * share / (1 - share)))
-
-    def natural(self, working: ArrayLike) -> Array:
-        return np.asarray(np.sin(np.arctan2(np.asarray(working), math.sqrt(self.variance))) ** 2)
-
-    def log_slope(self, working: Array) -> Array:
-        log_total: Array = np.log(self.variance + working**2)
-        return np.log(working) + math.log(2 * self.variance) - 2 * log_total
-
-
-@dataclass(frozen=True)
-class Sinh(Scale):
-    """Linear within `unit` of `origin`, and logarithmic beyond."""
-
-    origin: float
-    unit: float
-
-    def working(self, natural: ArrayLike) -> Array:
-        offset: Array = (np.asarray(natural, dtype=float) - self.origin) / self.unit
-        return np.arcsinh(offset)
-
-    def natural(self, working: ArrayLike) -> Array:
-        offset: Array = np.sinh(np.asarray(working, dtype=float))
-        return self.origin + self.unit * offset
-
-    def log_slope(self, working: Array) -> Array:
-        return np.logaddexp(working, -working) + math.log(self.unit / 2)
-
-
-@dataclass(frozen=True)
-class RescaledPivot(Pivot):
-    """The same test and interval, stated in the natural values of a scale."""
-
-    working: Pivot
-    scale: Scale
-
-    @property
-    def support(self) -> Range:
-        return self.scale.natural_range(self.working.support)
-
-    @property
-    def value(self) -> float:
-        return float(self.scale.natural(self.working.value))
-
-    def statistic(self, null: float) -> Statistic:
-        return self.working.statistic(float(self.scale.working(null)))
-
-    def log_tails(self, parameter: float) -> tuple[float, float]:
-        return self.working.log_tails(float(self.scale.working(parameter)))
-
-    def interval(self, tail: float) -> Range:
-        return self.scale.natural_range(self.working.interval(tail))
 
 
 def normal_mixture(

@@ -3,30 +3,11 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from fourfold.errors import InputError
-from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import POSITIVE, REAL_LINE, Range
-from fourfold.numerics.scales import LOG, Scale
+from fourfold.numerics.scales import LOG, FisherZ, Scale
 from fourfold.priors.base import Prior
 from fourfold.priors.families import Cauchy, Gamma, InverseGamma, LocationScale, Normal, StudentT
-
-
-@dataclass(frozen=True)
-class FisherZ(Scale):
-    def working(self, natural: ArrayLike) -> Array:
-        with np.errstate(divide="ignore"):
-            z: Array = np.arctanh(np.clip(np.asarray(natural, dtype=float), -1, 1))
-        return z
-
-    def natural(self, working: ArrayLike) -> Array:
-        r: Array = np.tanh(np.asarray(working, dtype=float))
-        return r
-
-    def log_slope(self, working: Array) -> Array:
-        return 2 * (math.log(2) - np.logaddexp(working, -working))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from fourfold.analyses.meta.derived import Sinh
 from fourfold.analyses.meta.fit import Fit
 from fourfold.analyses.meta.normal import NormalSections, NormalSurface
 from fourfold.inference.curve import Curve
@@ -15,6 +14,7 @@ from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.grids import interpolate
 from fourfold.numerics.integrals import around
 from fourfold.numerics.mixtures import log_sum
+from fourfold.numerics.scales import Sinh
 from fourfold.priors.base import Prior
 
 _STRETCHED = np.linspace(-9, 9, 91)

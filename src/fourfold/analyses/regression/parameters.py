@@ -11,7 +11,8 @@ from fourfold.analyses.effect import student_curve
 from fourfold.analyses.formula import Term
 from fourfold.analyses.refits import Refitted, no_joint_draws
 from fourfold.analyses.regression.explained import (
-    Explained,
+    SHARE,
+    explained_by,
     implied_prior,
     posterior_beside_covariates,
 )
@@ -22,7 +23,7 @@ from fourfold.inference.cells import Evidence, Test
 from fourfold.inference.curve import Curve
 from fourfold.inference.options import Options, Settings, read_options
 from fourfold.inference.parameter import Parameter
-from fourfold.inference.pivots import StudentPivot
+from fourfold.inference.pivots import RescaledPivot, StudentPivot
 from fourfold.inference.result import Result
 from fourfold.numerics import cauchy_mixture
 from fourfold.numerics.arrays import Array
@@ -83,7 +84,7 @@ class Cells:
 
     def _explained(self) -> Parameter:
         model, settings = self.model, self.settings[R_SQUARED]
-        explained = Explained.by(model, model.added_squares, model.design.rank - model.kept_rank)
+        explained = explained_by(model, model.added_squares, model.design.rank - model.kept_rank)
         outcome, cells = model.design.outcome.name, dict[str, Any]()
         if not (settings.prior or settings.theory):
             null = "the covariates alone" if model.kept else "the intercept alone"
@@ -99,8 +100,8 @@ class Cells:
             settings,
             # Zero is a bound, so whether an HDI reaches it is no test of the model.
             None if "evidence_from" in cells else 0.0,
-            pivot=partial(Explained.by, model, model.added_squares, explained.df1),
-            likelihood=explained.curve,
+            pivot=partial(RescaledPivot, explained, SHARE),
+            likelihood=partial(explained.curve, SHARE),
             default_prior=None if model.kept else implied_prior(model),
             test_from=explained.test,
             refits=self.refits,
@@ -182,7 +183,7 @@ class Cells:
 
     def _term_test(self, term: Term) -> Test:
         columns = self.model.design.span(term)
-        return Explained.by(self.model, self.model.squares_of(columns), len(columns)).test()
+        return explained_by(self.model, self.model.squares_of(columns), len(columns)).test()
 
     def _whole_evidence(self, columns: int) -> Evidence:
         return self._evidence(self.model.log_bayes_factor(self.model.added_squares, columns))
