@@ -20,8 +20,13 @@ class Interval:
         return cls(ends[0], ends[-1], tuple(zip(ends[1:-1:2], ends[2:-1:2], strict=True)))
 
     @property
+    def ends(self) -> list[float]:
+        """Both ends of every piece, in order."""
+        return [self.low, *(end for gap in self.gaps for end in gap), self.high]
+
+    @property
     def pieces(self) -> tuple["Interval", ...]:
-        ends = [self.low, *(end for gap in self.gaps for end in gap), self.high]
+        ends = self.ends
         return tuple(map(Interval, ends[::2], ends[1::2]))
 
     @property

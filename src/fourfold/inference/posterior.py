@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fourfold.errors import AccuracyError, InputError
 from fourfold.inference.cells import Interval
 from fourfold.numerics.arrays import Array, LogDensity
-from fourfold.numerics.integrals import REAL_LINE, Range, integrate, intersect
+from fourfold.numerics.integrals import REAL_LINE, Integral, Range, integrate, intersect
 from fourfold.numerics.interpolation import evaluate_smooth
 from fourfold.numerics.scales import IDENTITY, Linear, Scale
 from fourfold.numerics.table import Table
@@ -139,6 +139,12 @@ class DensityPosterior(Posterior):
     def cdf(self, x: ArrayLike) -> Array:
         return self.table.cdf(self.scale.working(x))[()]
 
+    def log_prob(self, low: float = -math.inf, high: float = math.inf) -> Integral:
+        """The log probability of a range, integrated directly so that a remote one is exact."""
+        within = intersect(self.scale.working_range((low, high)), self.support)
+        part, total = integrate(self.log_density, self.landmarks, within), self.table.total
+        return Integral(part.log - total.log, part.error + total.error)
+
     def as_prior(self) -> Prior:
         """This posterior as the prior for the next study."""
         label = f"earlier posterior of {self.name}"
@@ -168,11 +174,10 @@ class DensityPosterior(Posterior):
             return float(up_to - below)
         # A small probability would lose its digits in the subtraction.
         try:
-            part = integrate(self.log_density, self.landmarks, within)
+            return math.exp(self.log_prob(low, high).log)
         except AccuracyError:
             # The range is so remote that rounding swamps the density there.
             return max(float(up_to - below), 0.0)
-        return math.exp(part.log - self.table.total.log)
 
     def _moment(self, centre: float, order: int) -> float | None:
         table = self.table

@@ -125,8 +125,7 @@ class Sensitivity(View):
         assert asked.null is not None
         scale, hdi = asked.curve.scale, asked.posterior.hdi()
         centre = float(scale.working(asked.null))
-        ends = [end for piece in hdi.pieces for end in (piece.low, piece.high)]
-        distances = np.abs(scale.working(ends) - centre)
+        distances = np.abs(scale.working(hdi.ends) - centre)
 
         def rope(half_width: float) -> Interval:
             return Interval(*scale.natural_range((centre - half_width, centre + half_width)))

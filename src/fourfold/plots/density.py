@@ -121,8 +121,7 @@ def draw_posterior(
     """The density, shaded over each piece of its HDI, with the mode and HDI in the title."""
     scale, hdi = scale_of(posterior), posterior.hdi()
     view = view or view_of(posterior, [null, *(rope or ())])
-    ends = [end for piece in hdi.pieces for end in (piece.low, piece.high)]
-    x, y = trace(posterior, view, scale, [*ends, posterior.mode])
+    x, y = trace(posterior, view, scale, [*hdi.ends, posterior.mode])
     set_scale(ax, scale)
     ax.plot(x, y, color=look.BAYESIAN, label="posterior")
     for piece in hdi.pieces:

@@ -137,12 +137,3 @@ def adjustment_for(name: str, family: Sequence[Weights], reduced: Sequence[Reduc
         )
     influences = np.array([one.influence / np.linalg.norm(one.influence) for one in reduced])
     return Dunnett(simultaneous.one_factor(influences @ influences.T))
-
-
-def holm(log_ps: Sequence[float]) -> list[float]:
-    order = np.argsort(log_ps)
-    stepped = np.array(log_ps)[order] + np.log(np.arange(len(order), 0, -1))
-    adjusted: list[float] = np.minimum(np.maximum.accumulate(stepped), 0)[
-        np.argsort(order)
-    ].tolist()
-    return adjusted

@@ -24,6 +24,7 @@ from fourfold.analyses.anova.weights import (
 )
 from fourfold.errors import InputError
 from fourfold.inference.cells import Estimate, Interval, Test
+from fourfold.inference.multiplicity import holm
 from fourfold.inference.options import Options
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.pivots import StudentPivot
@@ -201,7 +202,7 @@ def _adjusted(members: list[Contrast], method: str, adjustment: Adjustment) -> l
             f'adjust="{method}" is two-sided. For a direction use "holm" or "dunnett".'
         )
     tests = [member.test for member in members if member.test]
-    stepped = adjustments.holm([test.log_p for test in tests])
+    stepped = holm([test.log_p for test in tests])
     adjusted = []
     for member, test, log_p in zip(members, tests, stepped, strict=True):
         raw, d = member.parameters

@@ -11,7 +11,7 @@ from scipy import special
 from fourfold.analyses.anova.design import Term
 from fourfold.analyses.anova.subjects import Subjects
 from fourfold.inference.cells import Test
-from fourfold.inference.multiplicity import log_any
+from fourfold.inference.multiplicity import log_any, tail_of_each
 from fourfold.inference.view import Row
 from fourfold.numerics import noncentral_f, tails
 from fourfold.numerics.arrays import Array, Index
@@ -145,7 +145,7 @@ class Strata:
         fit, test, squares = source.stratum, source.test, source.sum_of_squares
         assert test.statistic is not None
         df1, df2 = source.df * fit.epsilon, fit.df * fit.epsilon
-        tail = -math.expm1(math.log1p(-(1 - level) / 2) / tests)
+        tail = tail_of_each((1 - level) / 2, tests)
         low, high = eta_squared_interval(test.statistic, df1, df2, tail)
         log_p = log_any(test.log_p, tests) if tests > 1 else test.log_p
         error = fit.mean_square * fit.df

@@ -18,7 +18,7 @@ from fourfold.analyses.two_proportions.model import (
 )
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array
-from fourfold.numerics.integrals import Integral, around, integrate
+from fourfold.numerics.integrals import Integral, around
 from fourfold.numerics.panels import EPSILON
 from fourfold.priors.base import generator
 
@@ -62,13 +62,8 @@ class GunelDickey:
             return Integral(log_bf10, error)
         posterior = self.log_odds_ratio("", 0.95)
         predicted = (0.0, math.inf) if side > 0 else (-math.inf, 0.0)
-        part, total = (
-            integrate(posterior.log_density, posterior.landmarks, predicted),
-            posterior.table.total,
-        )
-        return Integral(
-            log_bf10 + math.log(2) + part.log - total.log, error + part.error + total.error
-        )
+        part = posterior.log_prob(*predicted)
+        return Integral(log_bf10 + math.log(2) + part.log, error + part.error)
 
     @property
     def pairs(self) -> Counts:

@@ -20,6 +20,7 @@ from fourfold.analyses.regression.design import standard
 from fourfold.analyses.regression.variables import Variable, subset
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
+from fourfold.inference.multiplicity import holm
 from fourfold.inference.options import Options
 from fourfold.inference.result import Result, UnknownParameter
 from fourfold.inference.view import Row, View, frequentist_row, summary_row
@@ -90,17 +91,15 @@ class CorrelationMatrix(View):
     @cached_property
     def _rows(self) -> list[Row]:
         results = self._pairs.values()
-        logs = np.array([result.test.log_p for result in results if result.test])
-        order, holm = logs.argsort(), np.empty(len(logs))
-        holm[order] = np.maximum.accumulate(logs[order] + np.log(np.arange(len(logs), 0, -1)))
+        stepped = holm([result.test.log_p for result in results if result.test])
         return [
             {"first": first, "second": second, "n": result.n}
             | frequentist_row(result.test, result.estimate)
-            | {"p_holm": math.exp(min(log_holm, 0.0))}
+            | {"p_holm": math.exp(log_holm)}
             | summary_row(result.evidence, result.posterior)
             | ({"rope_decision": rope.decision, "rope_mass": rope.mass} if rope else {})
             for (first, second), result, rope, log_holm in zip(
-                self._pairs, results, (result.rope for result in results), holm, strict=True
+                self._pairs, results, (result.rope for result in results), stepped, strict=True
             )
         ]
 

@@ -180,8 +180,7 @@ def _checked(name: str, chains: Array) -> Diagnostics:
 
 def _hdi_errors(parameter: Parameter, chains: Array) -> list[float]:
     assert parameter.posterior is not None
-    pieces = parameter.posterior.hdi().pieces
-    return [error_of_quantile(chains, end) for piece in pieces for end in (piece.low, piece.high)]
+    return [error_of_quantile(chains, end) for end in parameter.posterior.hdi().ends]
 
 
 def _cautions(
@@ -194,7 +193,7 @@ def _cautions(
         )
     for parameter in parameters:
         if (rope := parameter.rope) and parameter.posterior:
-            ends = np.array([(piece.low, piece.high) for piece in parameter.posterior.hdi().pieces])
+            ends = np.reshape(parameter.posterior.hdi().ends, (-1, 2))
             errors = np.reshape(_hdi_errors(parameter, shown[parameter.name]), ends.shape)
             margins = errors * [-2, 2]
             moved = (Interval.joining((ends + side * margins).tolist()) for side in (-1, 1))

@@ -1,5 +1,6 @@
 """A regression's parameters: the share of variance explained, each term, and the intercept."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -27,7 +28,7 @@ from fourfold.inference.pivots import RescaledPivot, StudentPivot
 from fourfold.inference.result import Result
 from fourfold.numerics import cauchy_mixture
 from fourfold.numerics.arrays import Array
-from fourfold.numerics.integrals import REAL_LINE, integrate
+from fourfold.numerics.integrals import REAL_LINE
 from fourfold.numerics.panels import EPSILON
 
 R_SQUARED, INTERCEPT, SIGMA = OWN_NAMES = "r_squared", "intercept", "sigma"
@@ -196,10 +197,8 @@ class Cells:
         log_bf10 = self.model.log_bayes_factor(self.model.squares_of(range(index - 1, index)), 1)
         if side := self.settings[self.coefficients[index]].side:
             posterior = self.model.posterior(index, "", 0.95)
-            zero = float(posterior.scale.working(0.0))
-            predicted = (zero, np.inf) if side > 0 else (-np.inf, zero)
-            log_mass = integrate(posterior.log_density, posterior.landmarks, predicted).log
-            log_bf10 += float(np.log(2)) + log_mass - posterior.table.total.log
+            predicted = (0.0, math.inf) if side > 0 else (-math.inf, 0.0)
+            log_bf10 += math.log(2) + posterior.log_prob(*predicted).log
         return self._evidence(log_bf10)
 
     def _evidence(self, log_bf10: float) -> Evidence:

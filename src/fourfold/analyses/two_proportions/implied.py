@@ -11,7 +11,6 @@ from fourfold.errors import AccuracyError
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.inference.rope import Rope
-from fourfold.numerics.integrals import integrate, intersect
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,9 +42,6 @@ class ImpliedRope(Rope):
         return change if math.isfinite(change) else None
 
     def _log_odds(self, belief: DensityPosterior) -> float:
-        low, high = belief.scale.working_range((self.low, self.high))
-        below, inside, above = (
-            integrate(belief.log_density, belief.landmarks, intersect(part, belief.support)).log
-            for part in ((-math.inf, low), (low, high), (high, math.inf))
-        )
+        parts = (-math.inf, self.low), (self.low, self.high), (self.high, math.inf)
+        below, inside, above = (belief.log_prob(*part).log for part in parts)
         return inside - float(np.logaddexp(below, above))

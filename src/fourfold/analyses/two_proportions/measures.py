@@ -129,7 +129,8 @@ class RiskRatio(Measure):
         return rates.high + rates.not_high + rates.low
 
 
-LOG_ODDS_RATIO, DIFFERENCE, RISK_RATIO = MEASURES = LogOddsRatio(), Difference(), RiskRatio()
+LOG_ODDS_RATIO = LogOddsRatio()
+MEASURES = LOG_ODDS_RATIO, Difference(), RiskRatio()
 
 
 def _log_shares(logit: Array) -> tuple[Array, Array]:
