@@ -10,7 +10,7 @@ from fourfold.analyses.means import reported
 from fourfold.analyses.means.effects import DEFAULT_PRIOR
 from fourfold.analyses.means.model import cauchy_log_bayes_factor
 from fourfold.analyses.means.noise import OneVariance
-from fourfold.analyses.samples import by_label
+from fourfold.analyses.rows import by_label
 from fourfold.errors import InputError
 from fourfold.inference.curve import cauchy_form
 from fourfold.inference.options import Options, Settings, read_options

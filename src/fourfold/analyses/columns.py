@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -15,6 +15,7 @@ from fourfold.numerics.arrays import Array, Index
 
 MISSING = "with a missing value"
 _MOST_LISTED = 12
+_YES_AND_NO = {"1": "0", "true": "false", "yes": "no"}
 _NOT_EVALUATED = (
     " A formula holds only columns joined by +, * and :. Compute any other column first, and name "
     "factors and subjects with their own options."
@@ -39,14 +40,28 @@ class Factor:
         return matches[0]
 
 
+def is_table(data: Any) -> bool:
+    """A dict of columns, or a DataFrame of any library."""
+    return isinstance(data, Mapping) or hasattr(data, "columns")
+
+
+def column_names(table: Any) -> list[Any]:
+    return list(table if isinstance(table, Mapping) else table.columns)
+
+
+def as_names(names: str | Iterable[str] | None) -> list[str]:
+    """An option that takes several names may be given just one."""
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
 def column_name(data: Any, name: str) -> Any:
     """The column that a name means: itself, or the only one that differs in case or spacing."""
-    if not (isinstance(data, Mapping) or hasattr(data, "columns")):
+    if not is_table(data):
         raise InputError(
             f"{name!r} names a column, so data must be a DataFrame or a dict of columns; got "
             f"{type(data).__name__}."
         )
-    names = list(data if isinstance(data, Mapping) else data.columns)
+    names = column_names(data)
     matches = [n for n in names if n == name] or [n for n in names if folded(n) == folded(name)]
     if len(matches) > 1:
         raise InputError(f"More than one column is called {name!r}. Rename all but one.")
@@ -96,6 +111,11 @@ def dimensions(values: Any) -> int:
         return 2
 
 
+def is_categorical(values: Any) -> bool:
+    """Whether a pandas or Polars column was declared to hold categories."""
+    return str(getattr(values, "dtype", "")).lower().startswith(("categor", "enum"))
+
+
 def factor(values: Any, name: str) -> Factor:
     """Levels in a categorical's own order, or else sorted, so that row order does not matter."""
     import pandas as pd
@@ -124,6 +144,25 @@ def factor(values: Any, name: str) -> Factor:
     recode = np.full(len(levels) + 1, -1)
     recode[order] = np.arange(len(order))
     return Factor(recode[codes], labels)
+
+
+def binary_outcomes(values: Any, name: str, success: object = None) -> tuple[Array, str]:
+    """A column as 1, 0 and NaN, with the label of the outcome that counts as 1."""
+    outcomes = factor(values, name)
+    labels = outcomes.labels
+    if not 1 <= len(labels) <= 2:
+        raise InputError(
+            f"{name} must hold one or two different outcomes, but holds {len(labels)}: "
+            f"{listed(labels)}. Recode it, or mark the others as missing."
+        )
+    present = {label.strip().casefold() for label in labels}
+    obvious = next((yes for yes, no in _YES_AND_NO.items() if present <= {yes, no}), None)
+    if success is None and obvious is None:
+        raise InputError(f"{name} holds {listed(labels)}. Name the one to count with success=.")
+    if success is None and obvious not in present:
+        return np.where(outcomes.codes < 0, np.nan, 0.0), str(obvious)
+    code = outcomes.index(obvious if success is None else success, name)
+    return np.where(outcomes.codes < 0, np.nan, outcomes.codes == code), labels[code]
 
 
 def left_out(data: Any = None, **counts: int) -> dict[str, int]:

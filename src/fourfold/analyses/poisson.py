@@ -11,7 +11,7 @@ from scipy import special
 
 from fourfold.analyses import references
 from fourfold.analyses.columns import Factor, column, dimensions, left_out
-from fourfold.analyses.samples import aligned, two_levels
+from fourfold.analyses.rows import aligned, two_levels
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.check import Predictive

@@ -8,7 +8,13 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses import references
-from fourfold.analyses.columns import column, dimensions, factor, left_out, listed, name_of
+from fourfold.analyses.columns import (
+    binary_outcomes,
+    column,
+    dimensions,
+    left_out,
+    name_of,
+)
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.check import Predictive
@@ -22,7 +28,6 @@ from fourfold.numerics.integrals import around
 from fourfold.priors.families import Beta
 
 _UNIFORM = Beta(1, 1)
-_YES_AND_NO = {"1": "0", "true": "false", "yes": "no"}
 
 
 @recorded
@@ -63,25 +68,6 @@ def proportion(
     present.flags.writeable = False
     dropped = left_out(data, missing=len(outcomes) - len(present))
     return _from_outcomes(present, null, options, f"{name} = {label}", dropped)
-
-
-def binary_outcomes(values: Any, name: str, success: object = None) -> tuple[Array, str]:
-    """A column as 1, 0 and NaN, with the label of the outcome that counts as 1."""
-    outcomes = factor(values, name)
-    labels = outcomes.labels
-    if not 1 <= len(labels) <= 2:
-        raise InputError(
-            f"{name} must hold one or two different outcomes, but holds {len(labels)}: "
-            f"{listed(labels)}. Recode it, or mark the others as missing."
-        )
-    present = {label.strip().casefold() for label in labels}
-    obvious = next((yes for yes, no in _YES_AND_NO.items() if present <= {yes, no}), None)
-    if success is None and obvious is None:
-        raise InputError(f"{name} holds {listed(labels)}. Name the one to count with success=.")
-    if success is None and obvious not in present:
-        return np.where(outcomes.codes < 0, np.nan, 0.0), str(obvious)
-    code = outcomes.index(obvious if success is None else success, name)
-    return np.where(outcomes.codes < 0, np.nan, outcomes.codes == code), labels[code]
 
 
 def binomial_curve(successes: int, trials: int) -> Curve:

@@ -9,6 +9,7 @@ from math import prod
 import numpy as np
 
 from fourfold.numerics.arrays import Array, Index
+from fourfold.numerics.contrasts import helmert
 
 # A term is a set of factors, held as bits. The intercept is 0.
 Term = int
@@ -30,11 +31,8 @@ class Factor:
 
     @property
     def basis(self) -> Array:
-        """A column of ones, then orthonormal contrasts that sum to zero (Helmert's)."""
-        steps = np.arange(1, len(self.levels))
-        level = np.arange(len(self.levels))[:, None]
-        contrasts = ((level < steps) - steps * (level == steps)) / np.sqrt(steps * (steps + 1))
-        return np.column_stack([np.ones(len(self.levels)), contrasts])
+        """A column of ones, then orthonormal contrasts that sum to zero."""
+        return np.column_stack([np.ones(len(self.levels)), helmert(len(self.levels))])
 
 
 @dataclass(frozen=True)

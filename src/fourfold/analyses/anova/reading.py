@@ -10,7 +10,7 @@ from fourfold.analyses import columns
 from fourfold.analyses.anova.design import Design, Factor, Term
 from fourfold.analyses.anova.trial import Trial, standardised
 from fourfold.analyses.formula import parse_formula
-from fourfold.analyses.samples import by_label
+from fourfold.analyses.rows import by_label
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array, Index
 
@@ -214,7 +214,7 @@ class _Nesting:
 
 def _numeric(data: Any, name: Any) -> Any:
     values = data[name]
-    if str(getattr(values, "dtype", "")) == "category":
+    if columns.is_categorical(values):
         raise InputError(f"The covariate {name} is categorical. Put a factor in the formula.")
     return values
 

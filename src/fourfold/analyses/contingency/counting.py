@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold.analyses.columns import Factor, dimensions, factor, folded, label_of, numbers
-from fourfold.analyses.samples import by_label
+from fourfold.analyses.rows import by_label
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array
 

@@ -9,7 +9,18 @@ from typing import Any, Unpack
 import numpy as np
 
 from fourfold.analyses import references
-from fourfold.analyses.columns import column, dimensions, folded, left_out, listed, name_of, numbers
+from fourfold.analyses.columns import (
+    as_names,
+    column,
+    column_names,
+    dimensions,
+    folded,
+    is_table,
+    left_out,
+    listed,
+    name_of,
+    numbers,
+)
 from fourfold.analyses.correlation.model import CorrelationPivot, correlation_curve
 from fourfold.analyses.regression.design import Design, standard
 from fourfold.analyses.regression.residuals import residual_check
@@ -19,7 +30,7 @@ from fourfold.analyses.regression.variables import (
     read_variable,
     subset,
 )
-from fourfold.analyses.samples import by_label
+from fourfold.analyses.rows import by_label
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.check import Predictive
@@ -95,7 +106,7 @@ def read_columns(
         named = isinstance(values, str) and data is not None
         given.append(column(data, values) if named else values)
         names.append(name_of(given[-1], values if named else name))
-    declared = set(map(folded, [factors] if isinstance(factors, str) else factors or ()))
+    declared = set(map(folded, as_names(factors)))
     if unused := sorted(declared - set(map(folded, names[len(columns) :]))):
         raise InputError(f"factors names {listed(unused)}, which is not among the covariates.")
     variables = []
@@ -162,9 +173,8 @@ def _predictive(x: Variable, y: Variable, covariates: Sequence[Variable]) -> Pre
 
 
 def _covariate_columns(covariates: Any) -> list[tuple[Any, str]]:
-    if isinstance(covariates, Mapping) or hasattr(covariates, "columns"):
-        names = covariates if isinstance(covariates, Mapping) else covariates.columns
-        return [(covariates[name], str(name)) for name in names]
+    if is_table(covariates):
+        return [(covariates[name], str(name)) for name in column_names(covariates)]
     if covariates is None or isinstance(covariates, str):
         columns = [covariates] if covariates else []
     elif not hasattr(covariates, "__len__"):

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from fourfold.analyses.columns import folded, label_of, left_out, listed
+from fourfold.analyses.columns import (
+    as_names,
+    column_names,
+    folded,
+    is_categorical,
+    is_table,
+    label_of,
+    left_out,
+    listed,
+)
 from fourfold.analyses.correlation.interface import (
     NEARLY_PERFECT,
     analyse,
@@ -121,15 +130,15 @@ def correlation_matrix(
     >>> round(m["raises", "rating"].estimate.value, 2), m.square().shape
     (0.59, (3, 3))
     """
-    if not (isinstance(data, Mapping) or hasattr(data, "columns")):
+    if not is_table(data):
         raise InputError(
             f"data must be a DataFrame or a dict of columns; got {type(data).__name__}."
         )
-    covariates = [covariates] if isinstance(covariates, str) else list(covariates)
+    covariates = as_names(covariates)
     skipped = []
     if columns is None:
         held = set(map(folded, covariates))
-        keys = data if isinstance(data, Mapping) else data.columns
+        keys = column_names(data)
         kinds = {
             label_of(key): _holds_numbers(data[key]) for key in keys if folded(key) not in held
         }
@@ -138,7 +147,7 @@ def correlation_matrix(
     if isinstance(columns, str) or not 2 <= len(columns) <= MOST_COLUMNS:
         raise InputError(
             f"A matrix needs from 2 to {MOST_COLUMNS} columns of numbers; got "
-            f"{listed([columns] if isinstance(columns, str) else columns)}."
+            f"{listed(as_names(columns))}."
         )
     names = [label_of(name) for name in columns]
     variables = read_columns(data, [(name, name) for name in names], covariates, factors)
@@ -182,6 +191,4 @@ def _all_at_once(variables: Sequence[Variable]) -> Iterator[tuple[tuple[str, str
 
 
 def _holds_numbers(values: Any) -> bool:
-    return (
-        str(getattr(values, "dtype", "")) != "category" and np.asarray(values).dtype.kind in "fiub"
-    )
+    return not is_categorical(values) and np.asarray(values).dtype.kind in "fiub"

@@ -11,7 +11,8 @@ from fourfold.analyses.columns import column, factor, left_out, name_of, numbers
 from fourfold.analyses.formula import parse_formula
 from fourfold.analyses.means.normal import normal_result
 from fourfold.analyses.means.study import Study
-from fourfold.analyses.samples import Summary, aligned, differences, matched, sample, two_levels
+from fourfold.analyses.rows import aligned, matched, two_levels
+from fourfold.analyses.samples import Summary, differences, sample
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.options import Options, checked_number

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from fourfold.analyses.columns import column, left_out
+from fourfold.analyses.columns import as_names, column, left_out
 from fourfold.analyses.meta.baselines import BetaBaselines, NormalBaselines
 from fourfold.analyses.meta.binary_analysis import RATES, BinaryAnalysis
 from fourfold.analyses.meta.measures import MEASURES, OTHER, Measure, in_sds, named_measure
@@ -150,8 +150,7 @@ def _read(
         return column(data, value) if isinstance(value, str) and data is not None else value
 
     if data is not None and isinstance(moderators, str | list | tuple | None):
-        names = [moderators] if isinstance(moderators, str) else moderators or []
-        names = [*names, *([factors] if isinstance(factors, str) else factors)]
+        names = [*as_names(moderators), *as_names(factors)]
         moderators = {name: column(data, name) for name in names}
     columns = {name: looked_up(value) for name, value in given.items()}
     read = read_moderators(moderators, factors)

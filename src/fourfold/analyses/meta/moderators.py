@@ -9,8 +9,12 @@ import numpy as np
 
 from fourfold.analyses.columns import (
     Factor,
+    as_names,
     column_name,
+    column_names,
     factor,
+    is_categorical,
+    is_table,
     label_of,
     listed,
     name_of,
@@ -19,6 +23,7 @@ from fourfold.analyses.columns import (
 from fourfold.errors import InputError
 from fourfold.inference.options import Settings
 from fourfold.numerics.arrays import Array
+from fourfold.numerics.contrasts import helmert
 from fourfold.priors.families import Normal
 
 MOST_SLOPES = 30
@@ -29,13 +34,11 @@ def read_moderators(given: Any, factors: Sequence[str] | str) -> dict[str, Array
     """Text, booleans, categoricals and the columns named in `factors` are categorical."""
     if given is None:
         given = {}
-    elif not (isinstance(given, Mapping) or hasattr(given, "columns")):
+    elif not is_table(given):
         given = {name_of(given, "moderator"): given}
-    categorical = {
-        column_name(given, n) for n in ([factors] if isinstance(factors, str) else factors)
-    }
+    categorical = {column_name(given, name) for name in as_names(factors)}
     found: dict[str, Array | Factor] = {}
-    for key in given if isinstance(given, Mapping) else given.columns:
+    for key in column_names(given):
         name, values = label_of(key), given[key]
         if name in _RESERVED:
             raise InputError(f"moderators: {name!r} is the name of a parameter. Rename it.")
@@ -52,8 +55,9 @@ def read_moderators(given: Any, factors: Sequence[str] | str) -> dict[str, Array
 
 
 def _looks_categorical(values: Any) -> bool:
-    labelled = str(getattr(values, "dtype", "")).lower().startswith(("categor", "enum"))
-    return labelled or any(isinstance(value, str | bool | np.bool_) for value in values)
+    return is_categorical(values) or any(
+        isinstance(value, str | bool | np.bool_) for value in values
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,13 +133,9 @@ def _contrasts(name: str, values: Factor) -> tuple[Array, str, dict[str, Array]]
             f"moderator {name!r} has {len(labels)} levels for {len(codes)} studies: "
             f"{listed(labels)}. Merge levels or, if these are numbers stored as text, convert them."
         )
-    sizes = np.arange(1, len(labels))
-    helmert = (
-        np.triu(np.ones((len(labels), len(sizes)))) - np.eye(len(labels), len(sizes), -1) * sizes
-    )
-    helmert /= np.sqrt(sizes * (sizes + 1))
+    coding = helmert(len(labels))
     label = " − ".join(labels) if len(labels) == 2 else f"differences among {listed(labels)}"
-    return helmert[codes], label, dict(zip(labels, helmert, strict=True))
+    return coding[codes], label, dict(zip(labels, coding, strict=True))
 
 
 def _prior(name: str, settings: Settings, size: int) -> Normal | None:

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from fourfold.analyses import references
-from fourfold.analyses.columns import column_name, label_of, left_out, listed, numbers
+from fourfold.analyses.columns import as_names, column_name, label_of, left_out, listed, numbers
 from fourfold.analyses.formula import Term, parse_formula
 from fourfold.analyses.regression.design import Design
 from fourfold.analyses.regression.model import DEFAULT_SCALE, ZellnerSiow
@@ -23,7 +23,7 @@ from fourfold.analyses.regression.variables import (
     read_variable,
     subset,
 )
-from fourfold.analyses.samples import by_label
+from fourfold.analyses.rows import by_label
 from fourfold.errors import InputError
 from fourfold.inference.calls import recorded
 from fourfold.inference.options import Options, checked_number
@@ -73,7 +73,7 @@ def regression(
         raise InputError(
             f'reference must be a dict, as in {{"arm": "placebo"}}; got {reference!r}.'
         )
-    factors, covariates = ([x] if isinstance(x, str) else x or [] for x in (factors, covariates))
+    factors, covariates = as_names(factors), as_names(covariates)
     mentioned = [parsed.outcome, *parsed.predictors, *covariates, *factors, *(reference or ())]
     keys = {name: column_name(data, name) for name in mentioned}
     names = {name: label_of(key) for name, key in keys.items()}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.analyses.columns import dimensions, factor, numbers
+from fourfold.analyses.columns import dimensions, factor, is_categorical, numbers
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array
 
@@ -59,7 +59,7 @@ def subset(variable: Variable, rows: Any) -> Variable:
 
 
 def _holds_labels(values: Any) -> bool:
-    if str(getattr(values, "dtype", "")).lower().startswith(("categor", "enum")):
+    if is_categorical(values):
         return True
     if dimensions(values) != 1 or np.asarray(values).dtype.kind not in "OUS":
         return False

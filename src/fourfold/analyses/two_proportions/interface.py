@@ -7,10 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from fourfold.analyses import references
-from fourfold.analyses.columns import dimensions, left_out, name_of
+from fourfold.analyses.columns import binary_outcomes, dimensions, left_out, name_of
 from fourfold.analyses.formula import parse_formula
-from fourfold.analyses.proportion import binary_outcomes
-from fourfold.analyses.samples import two_levels
+from fourfold.analyses.rows import two_levels
 from fourfold.analyses.two_proportions.exact import ExactPivot
 from fourfold.analyses.two_proportions.implied import Implied
 from fourfold.analyses.two_proportions.measures import LOG_ODDS_RATIO, MEASURES, Counts, Measure
