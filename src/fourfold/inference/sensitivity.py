@@ -38,6 +38,7 @@ class ScaleCurve(NamedTuple):
 class Sensitivity(View):
     asked: Parameter
     variations: Variations
+    unprinted = ("change", "value")
 
     @classmethod
     def of(cls, parameter: Parameter) -> "Sensitivity":
@@ -139,11 +140,6 @@ class Sensitivity(View):
 
     def rows(self) -> list[Row]:
         return [dict(row) for row in self._rows]
-
-    def shown_rows(self) -> list[Row]:
-        return [
-            {k: v for k, v in row.items() if k not in ("change", "value")} for row in self._rows
-        ]
 
     def figures(self) -> dict[str, object]:
         return {

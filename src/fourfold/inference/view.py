@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from os import PathLike
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from fourfold.inference.cells import Estimate, Evidence, Test
 from fourfold.inference.posterior import Posterior
@@ -25,6 +25,9 @@ class View(ABC):
     data: Mapping[str, Array] = MappingProxyType({})
     references: tuple[str, ...] = ()
 
+    unprinted: ClassVar[tuple[str, ...]] = ()
+    """Columns that are exported but not printed."""
+
     @property
     @abstractmethod
     def title(self) -> str: ...
@@ -35,7 +38,7 @@ class View(ABC):
 
     def shown_rows(self) -> list[Row]:
         """The part of the table that is printed."""
-        return self.rows()
+        return [{k: v for k, v in row.items() if k not in self.unprinted} for row in self.rows()]
 
     def remarks(self) -> list[str]:
         """Sentences printed under the table."""

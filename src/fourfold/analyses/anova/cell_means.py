@@ -22,6 +22,7 @@ class CellMeans(View):
     fit: Fit
     cells: Sequence[tuple[Spec, Weights]]
     error: str
+    unprinted = ("mean",)
 
     @property
     def title(self) -> str:
@@ -37,7 +38,8 @@ class CellMeans(View):
 
     def shown_rows(self) -> list[Row]:
         order = self.fit.design.order_seen([spec for spec, _ in self.cells])
-        return [{k: v for k, v in self._rows[i].items() if k != "mean"} for i in order]
+        rows = super().shown_rows()
+        return [rows[i] for i in order]
 
     def remarks(self) -> list[str]:
         source = "the ANOVA's mean squares" if self.error == "pooled" else "its own subjects"

@@ -45,6 +45,7 @@ class Contrasts(View):
     scope: str = ""
     """What the names of pairs leave unsaid."""
     references = REFERENCES
+    unprinted = ("se", "statistic", "df")
 
     def __getitem__(self, name: str) -> Contrast:
         for key, member in self.members.items():
@@ -74,10 +75,6 @@ class Contrasts(View):
             for name, member in self.members.items()
             for test, rope in [(member.test, member.rope or member["d"].rope)]
         ]
-
-    def shown_rows(self) -> list[Row]:
-        hidden = ("se", "statistic", "df")
-        return [{k: v for k, v in row.items() if k not in hidden} for row in self.rows()]
 
     def remarks(self) -> list[str]:
         first = next(iter(self.members.values()))

@@ -35,6 +35,7 @@ class Ordering(View):
 
     fit: Fit
     means: Sequence[Weights]
+    unprinted = ("bf_error",)
 
     def __post_init__(self) -> None:
         basis = self.fit.design.cells
@@ -77,9 +78,6 @@ class Ordering(View):
     def rows(self) -> list[Row]:
         names = ("prior_probability", "probability", "log_bf10")
         return [{name: getattr(self, name) for name in names} | {"bf_error": self.error}]
-
-    def shown_rows(self) -> list[Row]:
-        return [{k: v for k, v in row.items() if k != "bf_error"} for row in self.rows()]
 
     def remarks(self) -> list[str]:
         said = []

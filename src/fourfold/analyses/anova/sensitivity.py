@@ -28,6 +28,7 @@ class ScaleSensitivity(View):
     models: Models
     terms: tuple[Term, ...]
     prior_prob_null: float
+    unprinted = ("bf_error",)
 
     @property
     def scales(self) -> Array:
@@ -75,9 +76,6 @@ class ScaleSensitivity(View):
             for name, evidence in self.evidence.items()
             for scale, one in zip(self.scales.tolist(), evidence, strict=True)
         ]
-
-    def shown_rows(self) -> list[Row]:
-        return [{k: v for k, v in row.items() if k != "bf_error"} for row in self.rows()]
 
     def figures(self) -> dict[str, object]:
         return {

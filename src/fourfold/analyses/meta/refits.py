@@ -33,6 +33,7 @@ class Refits(View):
     mu: Parameter
     """From all the studies."""
     found: tuple[Row, ...]
+    unprinted = ("n", "prob_null", "tau_mode")
 
     @property
     def title(self) -> str:
@@ -40,10 +41,6 @@ class Refits(View):
 
     def rows(self) -> list[Row]:
         return [dict(row) for row in self.found]
-
-    def shown_rows(self) -> list[Row]:
-        hidden = ("n", "prob_null", "tau_mode")
-        return [{key: row[key] for key in row if key not in hidden} for row in self.found]
 
 
 def cumulative(analysis: Analysis, mu: Parameter, by: Any, every: int) -> Refits:
