@@ -64,7 +64,6 @@ reml <- function(data, mods = ~1, moderators = NULL) {
   answer <- list(effects = c(data$yi), ses = sqrt(data$vi), value = c(fit$beta), low = fit$ci.lb,
        high = fit$ci.ub, p = fit$pval, tau = unname(interval), q = fit$QE, q_p = fit$QEp,
        i_squared = fit$I2 / 100, moderators_p = fit$QMp)
-  if (is.null(moderators)) answer$prediction <- c(predict(fit)$pi.lb, predict(fit)$pi.ub)
   else answer$moderators <- as.list(data[moderators])
   answer
 }

@@ -33,7 +33,8 @@ class Frequentist(NamedTuple):
     mu: Pivot | None = None
     tau: Pivot | None = None
     heterogeneity: Test | None = None
-    new_study: Pivot | None = None
+    new_study: Callable[[], Pivot] | None = None
+    """Dearer than the rest, so made only when asked for."""
 
 
 class OwnResults(NamedTuple):
@@ -196,7 +197,7 @@ class Analysis(ABC):
             "new_study",
             f"true {self.measure.label} in a new study",
             settings["new_study"],
-            pivot=self._later("sampling.new_study"),
+            pivot=self._prediction,
             posterior_from=self._new_study,
             reasons={"estimate": why},
         )
@@ -219,6 +220,10 @@ class Analysis(ABC):
     def _later(self, path: str) -> Callable[[], Any]:
         """A picklable thunk for an attribute that is worked out on first use."""
         return partial(attrgetter(path), self)
+
+    def _prediction(self) -> Pivot | None:
+        predict = self.sampling.new_study
+        return predict() if predict else None
 
     def _new_study(self) -> DensityPosterior:
         _, mu, tau, blur, masses = self.fit.cloud()

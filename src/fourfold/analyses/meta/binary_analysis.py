@@ -28,7 +28,6 @@ from fourfold.analyses.two_proportions import two_proportions
 from fourfold.inference.check import Predictive
 from fourfold.inference.options import Options
 from fourfold.inference.parameter import Parameter
-from fourfold.inference.pivots import StudentPivot
 from fourfold.inference.posterior import DensityPosterior
 from fourfold.numerics.arrays import Array, Index
 from fourfold.numerics.scales import Logit, Sinh
@@ -78,11 +77,8 @@ class BinaryAnalysis(Analysis):
         tau_prior = Truncated(InverseGamma(0.5, 0.01), 0, MAX_TAU)
         guide = fit_sliced(model, Cauchy(0, 5), tau_prior, self.anchors, self.level)
         profile = Profile(guide.surface)
-        mu, tau, df = MuPivot(profile), TauPivot(profile), len(model.arms) - 1
-        low, high = mu.interval(0.025)
-        se = (high - low) / 2 / float(special.stdtrit(df, 0.975))
-        new_study = StudentPivot(mu.value, math.hypot(se, tau.value), df)
-        return Frequentist(mu, tau, tau.heterogeneity(), new_study if se < math.inf else None)
+        tau = TauPivot(profile)
+        return Frequentist(MuPivot(profile), tau, tau.heterogeneity(), profile.prediction)
 
     def estimates(self) -> tuple[Array, Array]:
         """Log odds ratios, with ½ added to the cells of a study that has an empty one."""

@@ -87,9 +87,7 @@ class NormalAnalysis(Analysis):
         found = Frequentist(tau=reml, heterogeneity=reml.heterogeneity())
         if reml.fits_exactly:
             return found
-        intercept = self._weights(1.0)
-        new_study = reml.combination(intercept, reml.value**2)
-        return found._replace(mu=reml.combination(intercept), new_study=new_study)
+        return found._replace(mu=reml.combination(self._weights(1.0)), new_study=reml.prediction)
 
     def typical_variance(self) -> float:
         return self.reml.typical_variance
@@ -176,8 +174,9 @@ class NormalAnalysis(Analysis):
             method="Effects"
             + " (Hedges's g)" * self.standardised
             + " were pooled in a normal random-effects model. The frequentist analysis used REML, "
-            "Knapp and Hartung's t for the mean, Cochran's Q, and the Q profile for τ. The Bayes "
-            "factor for the mean has random effects under both hypotheses.",
+            "Knapp and Hartung's t for the mean, Cochran's Q, and the Q profile for τ, over which "
+            "the prediction interval is averaged. The Bayes factor for the mean has random effects "
+            "under both hypotheses.",
         )
 
     def _weights(self, of_mu: float, of_coefficients: Array | float = 0.0) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses.meta.arms import Arms
+from fourfold.analyses.meta.prediction import Prediction
 from fourfold.analyses.meta.surface import Sections, Surface
 from fourfold.inference.cells import Test
 from fourfold.inference.pivots import Pivot, Statistic, StudentPivot
@@ -72,6 +73,24 @@ class Profile:
     def deviance_of_tau(self, tau: float) -> float:
         height = self._over_mu(self.surface.at(np.array([tau])))[1][0]
         return max(2 * (self.peak[2] - float(height)), 0.0)
+
+    def prediction(self) -> Prediction:
+        """For a new study, with τ's deviance turned into the Q that large studies would have.
+
+        For k equally precise normal estimates the deviance is Q − k − k log(Q/k).
+        """
+        (mu, best, top), studies = self.peak, self.surface.studies
+        scale = self.width
+        tau = scale * np.sinh(np.linspace(0, math.asinh(_FARTHEST / scale), 2 * _TAU_NODES))
+        sections = self.surface.at(tau)
+        centres, heights = self._over_mu(sections)
+        flanks = sections(centres[:, None] + np.outer(sections.width, [-1, 1]), np.arange(len(tau)))
+        variances = sections.width**2 / np.maximum(2 * heights - flanks.sum(axis=1), 1e-3)
+        excess = np.clip(2 * (top - heights) / studies, 1e-12, 700)
+        q = -studies * special.lambertw(-np.exp(-1 - excess), np.where(tau < best, -1, 0)).real
+        below = np.maximum.accumulate(special.chdtrc(studies - 1, q))
+        masses = np.diff((below[:-1] + below[1:]) / 2, prepend=0, append=1)
+        return Prediction(mu, centres, np.sqrt(variances + tau**2), masses, _FARTHEST / 2)
 
 
 @dataclass(frozen=True)

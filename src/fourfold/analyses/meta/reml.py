@@ -8,12 +8,15 @@ import numpy as np
 from scipy import special
 
 from fourfold.analyses.meta.normal import NormalSurface
+from fourfold.analyses.meta.prediction import Prediction
 from fourfold.inference.cells import Test
 from fourfold.inference.pivots import Pivot, Statistic, StudentPivot
 from fourfold.numerics import tails
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import POSITIVE, Range
 from fourfold.numerics.roots import newton
+
+_TAU_NODES, _TAU_TAIL = 96, 1e-10
 
 
 @dataclass(frozen=True)
@@ -99,11 +102,33 @@ class Reml(Pivot):
         """With no residual at all, the Knapp–Hartung standard error would be zero."""
         return self.weighted(0.0).q < 1e-16 * self.df
 
-    def combination(self, weights: Array, extra_variance: float = 0.0) -> StudentPivot:
+    def combination(self, weights: Array) -> StudentPivot:
         """The Knapp–Hartung t of a weighted sum of the coefficients, intercept first."""
         variance = weights @ self.best.covariance @ weights * self.best.q / self.df
         centre = float(weights @ self.best.coefficients)
-        return StudentPivot(centre, math.sqrt(variance + extra_variance), self.df)
+        return StudentPivot(centre, math.sqrt(variance), self.df)
+
+    def prediction(self) -> Prediction:
+        """For a new study at the intercept. τ is as if Q were χ², and 0 where Q cannot be."""
+        fixed = self.weighted(0.0)
+        scale = math.sqrt(fixed.covariance[0, 0])
+        low, high = np.arcsinh(np.array(self.interval(_TAU_TAIL)) / scale)
+        nodes, weights = special.roots_legendre(_TAU_NODES)
+        stretched = low + (high - low) * (nodes + 1) / 2
+        tau = scale * np.sinh(stretched)
+        fits = map(self.weighted, tau**2)
+        centres, variances, q, fall = np.transpose(
+            [(fit.coefficients[0], fit.covariance[0, 0], fit.q, fit.q_slope) for fit in fits]
+        )
+        half = self.df / 2
+        density = np.exp(special.xlogy(half - 1, q / 2) - q / 2 - special.gammaln(half))
+        masses = density * fall * tau * scale * np.cosh(stretched) * weights * (high - low) / 2
+        return Prediction(
+            float(self.best.coefficients[0]),
+            np.append(fixed.coefficients[0], centres),
+            np.append(scale, np.sqrt(variances + tau**2)),
+            np.append(special.chdtrc(self.df, fixed.q), masses),
+        )
 
     def omnibus(self, columns: slice) -> Test:
         """The Knapp–Hartung F that a run of slopes are all zero."""
