@@ -100,7 +100,7 @@ def test_a_messy_file_prints_what_a_clean_one_does(shell):
 def test_rows_left_out_are_printed_with_their_reasons(shell):
     out = shell.output("mean @sleep drug2 --skip 2 --missing drug2=0.8 --where 'patient < 10'")
     assert "n = 7" in out
-    assert all(why in out for why in ["1 skipped", "1 not patient < 10", "1 missing"])
+    assert all(why in out for why in ["1 skipped", "1 not patient < 10", "1 with a missing value"])
 
 
 @pytest.mark.parametrize(

@@ -189,3 +189,29 @@ def test_a_refusal_writes_nothing(results, name, message, tmp_path):
 def test_two_results_without_a_list_are_refused():
     with pytest.raises(ff.InputError, match="in one list"):
         ff.report(ff.effect(1, 1), ff.effect(2, 1), "report.html")
+
+
+@pytest.mark.parametrize(
+    "analyse",
+    [ff.from_draws, lambda table: ff.from_draws(table).contrast(("a", "b")), ff.correlation_matrix],
+)
+def test_draws_and_matrices_are_traced_to_their_values(analyse):
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(2000, 2)), columns=["a", "b"])
+    changed = table.copy()
+    changed.loc[0, "b"] += 0.1
+    assert fingerprint(analyse(table)) == fingerprint(analyse(table.copy()))
+    assert fingerprint(analyse(table)) != fingerprint(analyse(changed))
+
+
+def test_an_anovas_follow_ups_are_traced_to_its_call():
+    fit = ff.anova("len ~ supp", ff.datasets.tooth_growth())
+    assert str(fit.sensitivity().call) == f"{fit.call}.sensitivity()"
+    contrast = fit.contrast({"supp": ("OJ", "VC")})
+    steps = contrast.sequence(every=10)
+    assert str(steps.call) == f"{contrast.call}.sequence(every=10)"
+    assert fingerprint(steps) == fingerprint(contrast) is not None
+
+
+def test_the_call_of_a_comparison_with_an_outside_region_reruns():
+    found = ff.from_t(2.5, n=30).compare({"small": (-0.1, 0.1), "large": ff.outside(-0.1, 0.1)})
+    assert eval(str(found.call), {"ff": ff}).probability == found.probability

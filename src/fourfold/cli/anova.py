@@ -179,10 +179,6 @@ def anova(
     if questions.one_contrast:
         spec = parse_contrast(questions.contrast[0], "--contrast")
         output.show(result.contrast(spec, error=questions.error or "specific", **options), views)
-    elif output.sensitivity and not output.parameter:
-        replace(output, sensitivity=False).show(
-            result, views | {"sensitivity": result.sensitivity()}
-        )
     else:
         output.show(result, views)
 

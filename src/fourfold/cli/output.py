@@ -153,12 +153,14 @@ class Output(Saving):
 
     def _follow_ups(self, result: Result) -> dict[str, View]:
         chosen = result[self.parameter] if self.parameter else result.main
+        # A result's own methods trace the answer to its call, and an ANOVA's cover every term.
+        asked = chosen if self.parameter else result
         views: dict[str, View] = {}
         if self.compare or self.prior_probabilities:
             weights = _probabilities(self.prior_probabilities)
-            views["compare"] = chosen.compare(_hypotheses(self.compare), weights)
+            views["compare"] = asked.compare(_hypotheses(self.compare), weights)
         if self.sensitivity:
-            views["sensitivity"] = chosen.sensitivity()
+            views["sensitivity"] = asked.sensitivity()
         if self.sequence or self.rule or self.every is not None:
             if chosen is not result.main:
                 raise InputError(f"--sequence follows {result.main.name}. Leave out --parameter.")

@@ -18,6 +18,9 @@ class Outside:
     low: float
     high: float
 
+    def __repr__(self) -> str:
+        return f"ff.outside({self.low}, {self.high})"
+
 
 def outside(low: float, high: float) -> Outside:
     """The hypothesis that a parameter is below ``low`` or above ``high``, for ``compare``."""

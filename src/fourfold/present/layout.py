@@ -75,7 +75,7 @@ def dropped(result: Result) -> str | None:
     if result.left_out:
         reasons = "; ".join(f"{count} {reason}" for reason, count in result.left_out.items())
         return f"Rows dropped: {result.dropped} ({reasons})."
-    return "Rows dropped: 0." if result.data else None
+    return "Rows dropped: 0." if result.data and result.n else None
 
 
 def notes(result: Result, shown: Parameter) -> list[str]:

@@ -19,6 +19,7 @@ from fourfold.analyses.means.joint import draw_effects
 from fourfold.analyses.means.model import NormalModel
 from fourfold.analyses.means.noise import OneVariance
 from fourfold.errors import InputError
+from fourfold.inference.calls import follow_up
 from fourfold.inference.options import Options, Settings, checked_number, read_options
 from fourfold.inference.posterior import DensityPosterior, Posterior
 from fourfold.inference.result import Result, Sampler
@@ -46,6 +47,7 @@ class Contrast(Result):
     counts: tuple[int, ...]
     """The subjects used, for each group involved."""
 
+    @follow_up
     def sequence(self, rule: Rule | None = None, every: int = 1) -> Sequence:
         """The Bayes factor and HDI from the first n subjects of each group, as n grows."""
         followed = super().sequence(rule, every)

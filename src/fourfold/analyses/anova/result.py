@@ -127,6 +127,7 @@ class Anova(TermResult):
         """
         return Ordering(self.fit, read_order(self.fit.design, order))
 
+    @follow_up
     def sensitivity(self) -> ScaleSensitivity:
         """How every term's inclusion Bayes factor moves with the prior's scale."""
         fit = self.fit

@@ -3,12 +3,13 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from fourfold.analyses import references
 from fourfold.analyses.columns import (
     as_names,
     column_names,
@@ -33,6 +34,7 @@ from fourfold.inference.multiplicity import holm
 from fourfold.inference.options import Options
 from fourfold.inference.result import Result, UnknownParameter
 from fourfold.inference.view import Row, View, frequentist_row, summary_row
+from fourfold.numerics.arrays import Array
 from fourfold.priors.base import spell_number
 
 if TYPE_CHECKING:
@@ -52,6 +54,8 @@ class CorrelationMatrix(View):
     _pairs: Mapping[tuple[str, str], Result]
     """Without their data, which would be held once for each pair."""
     _whole: Callable[[str, str], Result]
+    data: Mapping[str, Array] = field(kw_only=True)
+    references = references.CORE
 
     def __getitem__(self, pair: tuple[str, str]) -> Result:
         names = tuple(map(label_of, pair)) if isinstance(pair, tuple) else ()
@@ -161,7 +165,10 @@ def correlation_matrix(
         else replace(whole(*pair), data={}, predictive=None, first=None)
         for pair in itertools.combinations(own, 2)
     }
-    return CorrelationMatrix(tuple(own), tuple(v.name for v in given), tuple(skipped), pairs, whole)
+    values = {variable.name: variable.values for variable in copies}
+    return CorrelationMatrix(
+        tuple(own), tuple(v.name for v in given), tuple(skipped), pairs, whole, data=values
+    )
 
 
 def _pair(

@@ -18,10 +18,11 @@ from fourfold.analyses.draws.diagnostics import (
 from fourfold.analyses.draws.posterior import DrawnPosterior
 from fourfold.analyses.draws.reading import Chains, require_finite
 from fourfold.errors import InputError
+from fourfold.inference.calls import follow_up
 from fourfold.inference.cells import Interval
 from fourfold.inference.options import Options, checked_number, read_options
 from fourfold.inference.parameter import Parameter
-from fourfold.inference.result import Result
+from fourfold.inference.result import Result, as_tree
 from fourfold.inference.rope import decide
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import REAL_LINE
@@ -47,11 +48,10 @@ _VEHTARI = (
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class DrawsResult(Result):
-    """The result of ``from_draws``."""
+    """The result of ``from_draws``. ``data`` holds the chains of the quantities reported."""
 
     chains: Chains
     """Every quantity that was passed, reported or not."""
-    shown: Mapping[str, Array]
     convergence: Mapping[str, Diagnostics]
 
     @property
@@ -64,6 +64,7 @@ class DrawsResult(Result):
     def tables(self) -> "Mapping[str, pd.DataFrame]":
         return {"Convergence and Monte Carlo standard errors": self.diagnostics}
 
+    @follow_up
     def contrast(
         self, of: Contrast, *, null: float = 0.0, rope: Any = None, level: float | None = None
     ) -> "DrawsResult":
@@ -85,17 +86,13 @@ class DrawsResult(Result):
 
     def to_arviz(self, n: int = 4000, rng: Seed = None) -> "xr.DataTree":
         """The chains as they came, whatever ``n``: new draws of them would hide their errors."""
-        import xarray as xr
-
-        chains = {name: (("chain", "draw"), values) for name, values in self.shown.items()}
-        coords = dict(zip(("chain", "draw"), map(np.arange, self.chains.shape), strict=True))
-        return xr.DataTree.from_dict({"posterior": xr.Dataset(chains, coords)})
+        return as_tree(self.data)
 
     @cached_property
     def _rows(self) -> list[dict[str, float | None]]:
         rows = []
         for parameter in self.parameters:
-            chains, found = self.shown[parameter.name], self.convergence[parameter.name]
+            chains, found = self.data[parameter.name], self.convergence[parameter.name]
             row: dict[str, float | None] = {
                 "r_hat": found.r_hat,
                 "ess_bulk": round(found.ess_bulk),
@@ -155,9 +152,9 @@ def draws_result(
         ),
         references=(references.KRUSCHKE_LIDDELL, _VEHTARI),
         reported=tuple(shown)[1:_MOST_IN_TEXT],
+        data=shown,
         joint=partial(_resampled, shown),
         chains=chains,
-        shown=shown,
         convergence=convergence,
     )
 
