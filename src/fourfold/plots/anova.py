@@ -1,6 +1,5 @@
 """Plots of factorial designs: cell means, families of contrasts, and the prior's scale."""
 
-import math
 from collections.abc import Sequence
 from itertools import product
 
@@ -17,14 +16,15 @@ from fourfold.analyses.anova.weights import find_factor
 from fourfold.errors import InputError
 from fourfold.inference.posterior import Posterior
 from fourfold.plots import labels, look
-from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import draw_interval, draw_parameter
+from fourfold.plots.canvas import Canvas, tile_columns
+from fourfold.plots.density import draw_parameter
 from fourfold.plots.dispatch import Kind
-from fourfold.plots.sensitivity import evidence_axis
-from fourfold.plots.views import interval_key
+from fourfold.plots.evidence import evidence_axis
+from fourfold.plots.intervals import draw_both, interval_key
 from fourfold.present import numbers
 
 _MOST_PANELS, _MOST_LINES, _MOST_ROWS = 16, 12, 120
+_MARGIN = 1.2
 
 
 def means(result: Anova, canvas: Canvas, x: str | None = None, lines: str | None = None) -> None:
@@ -45,7 +45,7 @@ def cell_means(
         frozenset(spec.items()): posterior
         for (spec, _), posterior in zip(view.cells, view.posteriors, strict=True)
     }
-    axes = _grid(canvas, len(panels), 2.3, wide=len(across.levels) > 8)
+    axes = canvas.tiles(len(panels), 2.3, _MARGIN, wide=len(across.levels) > 8)
     for ax, held in zip(axes, panels, strict=True):
         ax.sharey(axes[0])
         where = [(factor.name, level) for factor, level in zip(rest, held, strict=True)]
@@ -65,7 +65,7 @@ def cell_means(
         ax.set_xlabel(labels.shorten(across.name))
         ax.set_title("\n".join(labels.shorten(f"{name}: {level}", 40) for name, level in where))
     level = numbers.level(view.fit.settings.level)
-    for ax in axes[:: _columns(len(panels))]:
+    for ax in axes[:: tile_columns(len(panels))]:
         ax.set_ylabel(f"{labels.shorten(view.fit.trial.outcome, 40)}, with {level} HDI")
     labels.legend(axes[-2] if len(axes) % 3 == 0 else axes[-1])
 
@@ -107,22 +107,6 @@ def _line(
     )
 
 
-def _columns(panels: int, widest: int = 3) -> int:
-    return min(2 if panels == 4 else panels, widest)
-
-
-def _grid(
-    canvas: Canvas, panels: int, height: float, wide: bool = False, widest: int = 3
-) -> list[Axes]:
-    columns = _columns(panels, widest)
-    rows = math.ceil(panels / columns)
-    width = look.WIDE if wide or columns > 1 else look.NARROW
-    axes = canvas.panels(rows, columns, (width, 1.2 + height * rows))
-    for ax in axes[panels:]:
-        ax.set_axis_off()
-    return axes[:panels]
-
-
 def contrasts(view: Contrasts, canvas: Canvas) -> None:
     (posteriors if len(view) <= 8 else intervals)(view, canvas)
 
@@ -130,7 +114,7 @@ def contrasts(view: Contrasts, canvas: Canvas) -> None:
 def posteriors(view: Contrasts, canvas: Canvas) -> None:
     if len(view) > _MOST_PANELS:
         raise InputError(f'{len(view)} contrasts are too many for a panel each. Plot "intervals".')
-    axes = _grid(canvas, len(view), 1.7, widest=2)
+    axes = canvas.tiles(len(view), 1.7, _MARGIN, widest=2)
     for ax, (name, member) in zip(axes, view.members.items(), strict=True):
         draw_parameter(ax, member.main)
         ax.set_xlabel(labels.shorten(name, 90))
@@ -142,10 +126,7 @@ def intervals(view: Contrasts, canvas: Canvas) -> None:
         raise InputError(f"{len(view)} contrasts are too many for one figure. Use to_frame().")
     ax = canvas.panel((look.NARROW + 1.2, 1.2 + 0.36 * len(view)))
     for row, member in enumerate(view.members.values()):
-        assert member.estimate
-        assert member.posterior
-        draw_interval(ax, row - 0.16, member.estimate.ci, member.estimate.value, look.FREQUENTIST)
-        draw_interval(ax, row + 0.16, member.posterior.hdi(), member.posterior.mode)
+        draw_both(ax, row, member.main, 0.16)
     first = next(iter(view.members.values())).main
     look.mark_null(ax, first.null or 0.0)
     if first.settings.rope:
@@ -169,7 +150,7 @@ def ordering(view: Ordering, canvas: Canvas) -> None:
 
 def scales(view: ScaleSensitivity, canvas: Canvas) -> None:
     """A panel for each term, since their Bayes factors can be many powers of ten apart."""
-    axes = _grid(canvas, len(view.evidence), 1.5)
+    axes = canvas.tiles(len(view.evidence), 1.5, _MARGIN)
     for ax, (name, evidence) in zip(axes, view.evidence.items(), strict=True):
         logs = np.array([one.log_bf10 for one in evidence])
         fine = np.geomspace(view.scales[0], view.scales[-1], 80)

@@ -1,5 +1,6 @@
 """Where a plot is drawn: a new figure, or the user's own axes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,18 @@ class Canvas:
             self.add(places[index], sharex=self._axes[0] if sharex and index else None)
         return self._axes
 
+    def tiles(
+        self, count: int, height: float, margin: float, widest: int = 3, wide: bool = False
+    ) -> list[Axes]:
+        """Panels of one kind in rows of this ``height``, with any spare places left blank."""
+        columns = tile_columns(count, widest)
+        rows = math.ceil(count / columns)
+        width = WIDE if wide or columns > 1 else NARROW
+        axes = self.panels(rows, columns, (width, margin + height * rows))
+        for ax in axes[count:]:
+            ax.set_axis_off()
+        return axes[:count]
+
     def grid(self, rows: int, columns: int, size: Size, **grid: Any) -> GridSpecBase:
         """Places to pass to ``add``, for a layout that is not a plain grid."""
         if not self._given:
@@ -104,3 +117,7 @@ class Canvas:
         figure = self._given[0].get_figure(root=True)
         assert figure is not None
         return figure
+
+
+def tile_columns(count: int, widest: int = 3) -> int:
+    return min(2 if count == 4 else count, widest)

@@ -10,14 +10,9 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
 from fourfold.plots import labels, look
 from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import (
-    axis_name,
-    draw_interval,
-    draw_parameter,
-    explain,
-    frame_intervals,
-)
+from fourfold.plots.density import axis_name, draw_parameter, explain, frame_intervals
 from fourfold.plots.dispatch import kinds
+from fourfold.plots.intervals import draw_interval
 from fourfold.present import layout
 
 MOST_NAMED = 24

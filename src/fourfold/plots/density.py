@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fourfold.inference.cells import Interval
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.posterior import Posterior
 from fourfold.numerics.arrays import Array
 from fourfold.numerics.integrals import Range
 from fourfold.numerics.scales import IDENTITY, LOG, Linear, Scale
 from fourfold.plots import labels, look
+from fourfold.plots.intervals import draw_interval
 from fourfold.present import numbers
 from fourfold.priors.base import Prior
 
 _POINTS = 201
-_UNCLIPPED: dict[str, Any] = {"clip_on": False, "in_layout": False}
 _NEARBY = 2.5
 """A null value or a ROPE widens the view only if it is within this many views of it."""
 
@@ -162,28 +161,6 @@ def draw_parameter(
     ax.set_xlabel(axis_name(parameter))
     if rope := parameter.rope:
         ax.set_title(f"{ax.get_title()}\n{numbers.percent(rope.mass)} in the ROPE: {rope.decision}")
-
-
-def draw_interval(
-    ax: Axes, y: float, interval: Interval, point: float | None, colour: str = look.BAYESIAN
-) -> None:
-    """A flat bar for each piece of an interval, and a dot. An open end becomes an arrow."""
-    (left, right), floor = ax.get_xlim(), 0 if ax.get_xscale() == "log" else -math.inf
-    for piece in interval.pieces:
-        open_low = piece.low <= floor
-        ends = [left if open_low else piece.low, right if math.isinf(piece.high) else piece.high]
-        ax.plot(ends, [y, y], color=colour, linewidth=2.5, solid_capstyle="butt")
-        for end, is_open, arrow in zip(ends, (open_low, math.isinf(piece.high)), "<>", strict=True):
-            if is_open:
-                ax.plot(end, y, arrow, color=colour, **_UNCLIPPED)
-    if point is not None and floor < point < math.inf:
-        ax.plot(point, y, **point_style(colour), **_UNCLIPPED)
-
-
-def point_style(colour: str) -> dict[str, Any]:
-    """A square for a frequentist estimate and a circle for a mode, which differ in grey too."""
-    marker = "s" if colour == look.FREQUENTIST else "o"
-    return {"color": colour, "marker": marker, "markerfacecolor": "white", "markeredgewidth": 1.3}
 
 
 def explain(ax: Axes, words: str, colour: str = look.GREY) -> None:

@@ -18,10 +18,11 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.view import Row
 from fourfold.plots import labels, look
 from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import draw_parameter, point_style, view_of
+from fourfold.plots.density import draw_parameter, view_of
 from fourfold.plots.dispatch import Kind
+from fourfold.plots.evidence import evidence_across
 from fourfold.plots.forest import forest, own_scale_axis
-from fourfold.plots.views import interval_key
+from fourfold.plots.intervals import interval_key, point_style
 from fourfold.present import numbers
 
 _SCATTERED = 1500
@@ -173,8 +174,7 @@ def prior_grid(view: PriorGrid, canvas: Canvas) -> None:
     labels.legend(axes[0], title="prior on mu")
     if tested:
         labels.label_rows(axes[1], [""] * len(names))
-        axes[1].set_xlabel("BF10")
-        labels.bayes_factor_ticks(axes[1].xaxis)
+        evidence_across(axes[1], np.array([row["log_bf10"] for row in rows]))
 
 
 KINDS = {

@@ -14,7 +14,7 @@ from fourfold.plots.canvas import Canvas
 from fourfold.plots.cells import cells
 from fourfold.plots.data import draw_groups, draw_pairs, draw_spreads
 from fourfold.plots.dispatch import Kind
-from fourfold.plots.sensitivity import evidence_limits
+from fourfold.plots.evidence import evidence_across
 
 _MOST_PREDICTORS = 12
 _MOST_LEVELS = 8
@@ -32,11 +32,8 @@ def predictors(result: RegressionResult, canvas: Canvas) -> None:
     """The outcome against each predictor alone."""
     design = result.space.model.design
     shown, y = list(design.variables.values())[:_MOST_PREDICTORS], design.outcome
-    columns = 2 if len(shown) == 4 else min(len(shown), 3)
-    rows = math.ceil(len(shown) / columns)
-    size = (look.WIDE, 2.2 * rows) if columns > 1 else (look.NARROW, 3.0)
-    axes = canvas.panels(rows, columns, size)
-    for ax, x in zip(axes, shown, strict=False):
+    axes = canvas.tiles(len(shown), 2.2 if len(shown) > 1 else 3.0, margin=0)
+    for ax, x in zip(axes, shown, strict=True):
         if x.levels:
             levels = enumerate(x.levels[:_MOST_LEVELS])
             draw_spreads(ax, {level: y.values[x.values == code] for code, level in levels})
@@ -45,8 +42,6 @@ def predictors(result: RegressionResult, canvas: Canvas) -> None:
             ax.set(ylabel=x.name + part, xlabel=f"{y.name}, mean ± SD")
         else:
             draw_pairs(ax, (x.name, x.values), (y.name, y.values))
-    for ax in axes[len(shown) :]:
-        ax.set_axis_off()
     if len(shown) < len(design.variables):
         axes[0].set_title(f"{len(shown)} of {len(design.variables)} predictors")
 
@@ -96,9 +91,7 @@ def refits(view: Refits, canvas: Canvas) -> None:
         raise InputError(f"{view.name} has no Bayes factor to draw. Print the table instead.")
     ax = canvas.panel((look.NARROW, 0.8 + 0.26 * len(rows)))
     ax.plot(rows["log_bf10"], range(len(rows)), "o", color=look.BAYESIAN)
-    ax.set(xlim=evidence_limits(rows["log_bf10"].to_numpy(float)), xlabel=f"BF10 for {view.name}")
-    look.mark_null(ax, 0.0)
-    labels.bayes_factor_ticks(ax.xaxis)
+    evidence_across(ax, rows["log_bf10"].to_numpy(float), f"BF10 for {view.name}")
     labels.label_rows(ax, list(rows["prior"]), 30, 1)
 
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from fourfold.errors import InputError
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.result import Result
-from fourfold.plots import labels, look, views
+from fourfold.plots import labels, look
 from fourfold.plots.canvas import Canvas
 from fourfold.plots.cells import MOST_NAMED, cells, chosen
 from fourfold.plots.data import data
-from fourfold.plots.density import draw_interval, draw_parameter, frame_intervals
+from fourfold.plots.density import draw_parameter, frame_intervals
 from fourfold.plots.dispatch import Kind, kinds
+from fourfold.plots.intervals import draw_both, interval_key
 from fourfold.present import numbers
 
 
@@ -40,16 +41,13 @@ def intervals(result: Result, canvas: Canvas, parameters: Sequence[str] | None =
         frame_intervals(ax, each)
         if each.null is not None:
             look.mark_null(ax, each.null)
-        if each.posterior:
-            draw_interval(ax, 0.2, each.posterior.hdi(), each.posterior.mode)
-        if each.estimate:
-            draw_interval(ax, -0.2, each.estimate.ci, each.estimate.value, look.FREQUENTIST)
+        draw_both(ax, 0.0, each, 0.2)
         if each.settings.rope:
             look.mark_rope(ax, *each.settings.rope)
         labels.label_rows(ax, [each.name])
     if parameters is None and len(asked) < len(result.names):
         axes[0].set_title(f"The first {len(asked)} of {len(result.names)} parameters")
-    views.interval_key(axes[-1], numbers.level(result.main.settings.level))
+    interval_key(axes[-1], numbers.level(result.main.settings.level))
 
 
 def sensitivity(result: Result, canvas: Canvas) -> None:

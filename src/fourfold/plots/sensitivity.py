@@ -1,16 +1,15 @@
 """Plots of how the Bayesian cells move with the prior."""
 
-import math
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from fourfold.inference.cells import Interval
-from fourfold.inference.sensitivity import THRESHOLDS, Sensitivity
-from fourfold.numerics.arrays import Array
+from fourfold.inference.sensitivity import Sensitivity
 from fourfold.plots import labels, look
 from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import draw_interval, is_ratio
+from fourfold.plots.density import is_ratio
+from fourfold.plots.evidence import evidence_across, evidence_axis
+from fourfold.plots.intervals import draw_interval
 from fourfold.present import numbers
 
 _ROW = 0.21
@@ -35,9 +34,7 @@ def overview(view: Sensitivity, canvas: Canvas) -> None:
     evidence, probability, estimate = (canvas.add(below[column]) for column in (1, 2, 3))
     places = np.arange(len(rows))
     evidence.plot(rows["log_bf10"], places, "o", color=look.BAYESIAN)
-    evidence.set_xlim(evidence_limits(rows["log_bf10"].to_numpy()))
-    look.mark_null(evidence, 0.0)
-    labels.bayes_factor_ticks(evidence.xaxis)
+    evidence_across(evidence, rows["log_bf10"].to_numpy())
     probability.plot(rows["prob_null"], places, "o", color=look.BAYESIAN, clip_on=False)
     estimate.set_xscale("log" if is_ratio(view.parameter.posterior) else "linear")
     for place, (low, high, mode) in enumerate(rows[["hdi_low", "hdi_high", "mode"]].to_numpy()):
@@ -51,33 +48,12 @@ def overview(view: Sensitivity, canvas: Canvas) -> None:
             ax.axhline(place - 0.5, color=look.PALE, linewidth=0.8)
     labels.label_rows(evidence, list(rows["prior"]), 34, 1)
     evidence.yaxis.set_in_layout(False)
-    evidence.set_xlabel("BF10")
     probability.set(xlabel="P(H0|data)", xlim=(0, 1))
     estimate.set_xlabel(f"{view.parameter.name}: mode and HDI")
 
 
 def scale(view: Sensitivity, canvas: Canvas) -> None:
     _along_scale(canvas.panel(), view)
-
-
-def evidence_limits(log_bf10: Array) -> tuple[float, float]:
-    """Limits at least a factor of 3 wide, which hold even odds unless those are remote."""
-    finite = log_bf10[np.isfinite(log_bf10)]
-    low, high = float(finite.min()), float(finite.max())
-    if min(abs(low), abs(high)) < max(high - low, math.log(30)):
-        low, high = min(low, 0.0), max(high, 0.0)
-    margin = max(0.08 * (high - low), (math.log(4) - (high - low)) / 2, 1e-9 * abs(high))
-    return low - margin, high + margin
-
-
-def evidence_axis(ax: Axes, log_bf10: Array) -> None:
-    """A y axis of Bayes factors, with faint lines at the customary thresholds."""
-    low, high = evidence_limits(log_bf10)
-    for threshold in THRESHOLDS if high - low < 15 else (1.0,):
-        colour = look.GREY if threshold == 1 else look.PALE
-        ax.axhline(math.log(threshold), color=colour, linewidth=0.7, zorder=0)
-    ax.set(ylim=(low, high), ylabel="BF10")
-    labels.bayes_factor_ticks(ax.yaxis)
 
 
 def _along_scale(ax: Axes, view: Sensitivity) -> None:

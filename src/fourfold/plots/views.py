@@ -1,7 +1,5 @@
 """Plots of follow-up analyses: comparisons, sequences, checks and intentions."""
 
-import math
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -13,17 +11,11 @@ from fourfold.inference.sequence import Sequence
 from fourfold.inference.side_by_side import Intentions
 from fourfold.numerics.arrays import Array
 from fourfold.plots import labels, look, sensitivity
-from fourfold.plots.canvas import Canvas
-from fourfold.plots.density import (
-    axis_name,
-    draw_interval,
-    point_style,
-    scale_of,
-    set_scale,
-    trace,
-    view_of,
-)
+from fourfold.plots.canvas import Canvas, tile_columns
+from fourfold.plots.density import axis_name, scale_of, set_scale, trace, view_of
 from fourfold.plots.dispatch import Kind
+from fourfold.plots.evidence import evidence_axis
+from fourfold.plots.intervals import draw_both, interval_key
 from fourfold.present import numbers
 from fourfold.priors.base import spell_number
 
@@ -109,7 +101,7 @@ def sequence(view: Sequence, canvas: Canvas) -> None:
             ax.axvline(view.stopped_at, color=look.INK, linestyle="--", linewidth=1, label=stop)
         ax.locator_params(axis="x", integer=True)
     if "log_bf10" in parts:
-        sensitivity.evidence_axis(axes[0], steps["log_bf10"].to_numpy(float))
+        evidence_axis(axes[0], steps["log_bf10"].to_numpy(float))
     if "mode" in parts:
         _running_hdi(axes[-1], view, *steps[["n", "hdi_low", "hdi_high"]].to_numpy(float).T)
     axes[0].set_title(axis_name(view.parameter))
@@ -143,15 +135,11 @@ def quantiles(view: Check, canvas: Canvas) -> None:
     misfitting = {found.group for found in view.misfits}
     names = sorted(bands, key=lambda name: len(bands) > _MOST_GROUPS and name not in misfitting)
     names = names[:_MOST_GROUPS]
-    columns = len(names) if len(names) < 3 else 2 if len(names) == 4 else 3
-    rows = math.ceil(len(names) / columns)
-    size = look.WIDE if columns > 1 else look.NARROW, 0.5 + (2.6 if rows == 1 else 2.0) * rows
-    axes = canvas.panels(rows, columns, size)
-    for ax, name, title in zip(axes, names, labels.wrap_apart(names, 60, 1), strict=False):
+    columns = tile_columns(len(names))
+    axes = canvas.tiles(len(names), 2.6 if len(names) == columns else 2.0, margin=0.5)
+    for ax, name, title in zip(axes, names, labels.wrap_apart(names, 60, 1), strict=True):
         _band(ax, title, bands[name])
-    for ax in axes[len(names) :]:
-        ax.set_axis_off()
-    labels.legend(axes[(rows - 1) * columns])
+    labels.legend(axes[::columns][-1])
 
 
 def _band(ax: Axes, name: str, band: Band) -> None:
@@ -213,11 +201,7 @@ def intentions(view: Intentions, canvas: Canvas) -> None:
     ax = canvas.panel((look.NARROW + 1.2, 1.2 + 0.55 * len(each)))
     names = labels.wrap_apart(each, 26, 2)
     for row, parameter in enumerate(each.values()):
-        if parameter.posterior:
-            draw_interval(ax, row + 0.14, parameter.posterior.hdi(), parameter.posterior.mode)
-        if parameter.estimate:
-            estimate = parameter.estimate
-            draw_interval(ax, row - 0.14, estimate.ci, estimate.value, look.FREQUENTIST)
+        draw_both(ax, row, parameter, 0.14)
         found = [f"p = {numbers.p_value(parameter.test.log_p)}"] if parameter.test else []
         if parameter.evidence:
             found.append(f"BF10 = {numbers.from_log(parameter.evidence.log_bf10)}")
@@ -228,12 +212,6 @@ def intentions(view: Intentions, canvas: Canvas) -> None:
     ax.set_yticks(range(len(names)), names)
     ax.set_xlabel(axis_name(first))
     interval_key(ax, numbers.level(first.settings.level))
-
-
-def interval_key(ax: Axes, level: str) -> None:
-    ax.plot([], [], linewidth=2.5, label=f"{level} CI", **point_style(look.FREQUENTIST))
-    ax.plot([], [], linewidth=2.5, label=f"{level} HDI", **point_style(look.BAYESIAN))
-    labels.legend(ax)
 
 
 KINDS = {
