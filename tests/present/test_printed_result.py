@@ -116,3 +116,18 @@ def test_a_prior_outside_the_joint_model_is_pointed_out():
     with pytest.raises(ff.InputError, match="no joint posterior"):
         result.draws()
     assert np.isfinite(result["sd"].posterior.sample(5)).all()
+
+
+def test_the_blocks_of_a_folded_table_stand_apart():
+    result = ff.regression("rating ~ complaints + learning + raises", ff.datasets.attitude())
+    lines = str(result).splitlines()
+    above = [lines[i - 1] for i, line in enumerate(lines) if line.startswith("parameter ")]
+    assert above == ["", ""]
+
+
+def test_a_test_that_two_other_parameters_share_is_printed_once():
+    result = ff.meta([0.1, 0.5, 0.3, 0.7], [0.2, 0.15, 0.3, 0.25], "smd")
+    rows = {line.split()[0]: line.split() for line in str(result).splitlines() if line}
+    p = numbers.p_value(result["tau"].test.log_p)
+    assert p in rows["tau"]
+    assert p not in rows["i_squared"]

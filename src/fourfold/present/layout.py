@@ -89,10 +89,11 @@ def notes(result: Result, shown: Parameter) -> list[str]:
 
 def other_parameters(result: Result, shown: Parameter) -> list[Row]:
     """A row for each parameter but the one in the 2 × 2 table. A shared test is not repeated."""
-    rows = []
+    rows, seen = [], {shown.tested}
     for other in result.parameters:
         if other is not shown:
-            repeated = other.tested is shown.tested
+            repeated = other.tested in seen
+            seen.add(other.tested)
             rows.append(
                 {"parameter": other.name}
                 | frequentist_row(None if repeated else other.test, other.estimate)

@@ -61,7 +61,7 @@ def table_lines(rows: Sequence[Row]) -> list[str]:
         if len(blocks[-1]) > 1 and sum(len(c[0]) + 2 for c in [*blocks[-1], column]) - 2 > WIDTH:
             blocks.append(columns[:1])
         blocks[-1].append(column)
-    lines = []
+    lines: list[str] = []
     for block in blocks:
         printed = ["  ".join(entries).rstrip() for entries in zip(*block, strict=True)]
         if skipped > 0:
@@ -69,7 +69,7 @@ def table_lines(rows: Sequence[Row]) -> list[str]:
         elif len(blocks) > 1:
             # A row with nothing in this block would be a bare name.
             printed = [line for line in printed if len(line) > len(block[0][0])]
-        lines += printed
+        lines += ["", *printed] if lines else printed
     return lines
 
 
