@@ -121,3 +121,41 @@ def test_a_simulated_n_has_an_error():
 def test_a_target_out_of_reach_names_the_ceiling(analysis, truth, goal, more, said):
     with pytest.raises(InputError, match=said):
         ff.sample_size(analysis, truth=truth, goal=goal, **more)
+
+
+@pytest.mark.parametrize(
+    ("truth", "goal", "options"),
+    [
+        (0.65, goals.bf_alternative(3), {}),
+        (0.5, goals.bf_null(5), {}),
+        (stats.beta(7, 3), goals.rope_decided(), {"rope": (0.42, 0.58)}),
+        (0.2, goals.ci_width(0.15), {}),
+        (0.3, goals.p_below(), {"null": 0.2, "alternative": "greater"}),
+    ],
+)
+def test_boundaries_followed_along_n_are_those_of_a_fresh_scan(truth, goal, options):
+    study = {"truth": {"proportion": truth}, "options": options}
+    found = ff.sample_size(ff.proportion, goal=goal, probability=0.7, **study)
+    curve = found.plan.curve(range(found.n - 6, found.n + 6))
+    fresh = [ff.power(ff.proportion, n=n, goals={"it": goal}, **study) for n in curve.n]
+    assert list(curve.probability) == pytest.approx([plan.probability["it"] for plan in fresh])
+    assert curve.n[curve.probability >= 0.7].min() == found.n
+
+
+def test_a_sawtooth_takes_few_analyses_for_each_n(monkeypatch):
+    calls, measure = [], Judge._measure
+    monkeypatch.setattr(Judge, "_measure", lambda *given: calls.append(1) or measure(*given))
+    ff.sample_size(ff.proportion, truth={"proportion": 0.65}, goal=goals.bf_alternative(3))
+    assert len(calls) < 150
+
+
+def test_a_pilots_null_is_not_silently_dropped():
+    pilot = ff.mean(ff.Summary(n=20, mean=106, sd=15), null=100)
+    with pytest.raises(InputError, match=r'options=\{"null": 100\}'):
+        ff.sample_size(ff.mean, truth=pilot, goal=goals.p_below())
+    width = ff.power(ff.mean, truth=pilot, n=30, goals={"it": goals.ci_width(12, on="mean")})
+    assert 0.2 < width.probability["it"] < 0.8
+
+
+def test_from_r_is_planned_as_a_correlation():
+    assert ff.sample_size(ff.from_r, truth={"rho": 0.3}, goal=goals.p_below()).n == 84

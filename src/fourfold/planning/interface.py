@@ -7,6 +7,7 @@ from typing import Any
 from fourfold.errors import InputError
 from fourfold.inference.intentions import Duration
 from fourfold.inference.options import checked_count, checked_number
+from fourfold.inference.result import Result
 from fourfold.planning.calls import recorded
 from fourfold.planning.criteria import Custom, Goal, as_goal
 from fourfold.planning.designs import design_for
@@ -83,6 +84,7 @@ def power(
     schedule = read_schedule(n, stopping, design, read_ratio(ratio, design))
     effort = Effort.read(runs, precision, _usual_effort(design))
     problem = Problem.checked(design, named, rule_goals, schedule.looks[-1])
+    _require_one_null(truth, problem)
     with Workers(executor, workers) as pool:
         return evaluate(Job(problem, schedule, checked_count("seed", seed)), effort, pool, exact)
 
@@ -128,6 +130,7 @@ def sample_size(
         raise InputError(f"max_n ({largest}) cannot be below min_n ({least}).")
     typical = sizes_at(min(max(3 * design.least, least, _TYPICAL_N), largest), design, ratios)
     problem = Problem.checked(design, {wanted.label: wanted}, (), typical)
+    _require_one_null(truth, problem)
     effort = Effort.read(runs, precision, _usual_effort(design))
     with Workers(executor, workers) as pool:
         return Sizing(problem, ratios, seed, effort, pool, exact, target).solve(least, largest)
@@ -149,6 +152,26 @@ def _design(
     return design_for(
         Request(analysis, truth, dict(options or {}), reads_data, simulate, contrast, share)
     )
+
+
+def _require_one_null(truth: object, problem: Problem) -> None:
+    """A pilot's options do not carry over, which must not silently change the question."""
+    typical = problem.typical
+    if not (isinstance(truth, Result) and isinstance(typical, Result)):
+        return
+    earlier, planned = truth.main, typical.main
+    claims = filter(None, problem.claims.values())
+    if (
+        "null" not in problem.design.options
+        and earlier.name == planned.name
+        and None not in (earlier.null, planned.null)
+        and earlier.null != planned.null
+        and any(claim.tests_null or claim.name == "d" for claim in claims)
+    ):
+        raise InputError(
+            f"truth was analysed with null={earlier.null:g}, but the planned study would take "
+            f'null={planned.null:g}. Say which you mean: options={{"null": {earlier.null:g}}}.'
+        )
 
 
 def _usual_effort(design: Design) -> Effort:

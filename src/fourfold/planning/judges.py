@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from fourfold.planning.screen import Axes, Screen, each
 from fourfold.planning.truths import Values
 from fourfold.priors.base import Prior
 from fourfold.priors.families import Beta
+
+if TYPE_CHECKING:
+    from fourfold.planning.trails import Trail
 
 _MARGINS_KEPT = 20_000
 
@@ -56,6 +59,8 @@ class Judge:
     claim: Claim | None
     typical: Result
     analyse: Callable[[tuple[float, ...]], Result]
+    trail: "Trail | None" = field(default=None, init=False)
+    """With one count, the boundaries at the size last asked about."""
     _known: dict[tuple[float, ...], tuple[float, ...]] = field(default_factory=dict, init=False)
     _screens: dict[object, Screen] = field(default_factory=dict, init=False)
 

@@ -14,6 +14,7 @@ _MODULES = {
     "two_means": "means",
     "two_proportions": "two_proportions",
     "correlation": "correlation",
+    "from_r": "correlation",
     "regression": "regression",
     "anova": "trial",
     "meta": "meta",
@@ -33,6 +34,11 @@ def design_for(request: Request) -> Design:
         module = "custom"
     elif name in _MODULES and request.analysis is getattr(fourfold, name):
         module = _MODULES[name]
+    elif name == "from_t":
+        raise InputError(
+            "from_t does not say how the study is laid out. Plan with mean, paired_means, or "
+            'two_means and options={"variances": "equal"}: each gives the same answers for d.'
+        )
     else:
         raise InputError(
             f"There is no simulation of {name or 'this analysis'} built in. Use one of "

@@ -16,6 +16,7 @@ from fourfold.planning.criteria import Claim
 from fourfold.planning.designs.base import Design, Request, Sizes, Summarised, increments
 from fourfold.planning.judges import Judge, Rate
 from fourfold.planning.regions import Effects
+from fourfold.planning.trails import Trail
 from fourfold.planning.truths import Belief, Values, quantiles, read_truth
 
 _NEGLIGIBLE = np.array([1e-9, 1 - 1e-9])
@@ -105,7 +106,7 @@ class OneProportion(Summarised):
             if judge.axes is None or high - low < _FEW_COUNTS:
                 pieces = self._by_count(judge, low, high, size)
             else:
-                pieces = pieces_reached(judge, line, rough)
+                pieces = _followed(judge, line, n, belief, rough)
         except Unanalysable:
             return None
         probability, wrong_sign, misleading = regions.masses(judge, effects, line, pieces).tolist()
@@ -133,6 +134,26 @@ class OneProportion(Summarised):
         return [(stretch, kind - 2) for stretch, kind in stretches if kind]
 
 
+def _followed(judge: Judge, line: Line, size: int, belief: Belief, rough: bool) -> list[Piece]:
+    """From the boundaries at a nearby size if there are any, and otherwise by a scan."""
+
+    def margin(count: float) -> float:
+        return judge.margin(line.point(count))
+
+    if judge.trail:
+        low, high = quantiles(belief, _NEGLIGIBLE).tolist()
+        chances = {0: (1 - low) ** size, size: high**size}
+        ends = [count for count, chance in chances.items() if chance > _NEGLIGIBLE[0]]
+        if found := judge.trail.follow(size, margin, ends):
+            judge.trail, pieces = found
+            return pieces
+    pieces = pieces_reached(judge, line, rough)
+    # A firm prior of the user's may open a new piece anywhere.
+    if not any(each.settings.prior or each.settings.theory for each in judge.typical.parameters):
+        judge.trail = Trail.of(size, pieces, margin)
+    return pieces
+
+
 @dataclass(frozen=True)
 class _Binomial:
     size: int
@@ -140,7 +161,8 @@ class _Binomial:
     def cdf(self, count: float, chances: Array) -> Array:
         if not 0 < count < self.size:
             return np.full(len(chances), float(count > 0))
-        return special.betaincc(math.ceil(count), self.size - math.floor(count), chances)
+        # betaincc is several times slower, and small tails need no digits here.
+        return 1 - special.betainc(math.ceil(count), self.size - math.floor(count), chances)
 
     def landmarks(self, count: float) -> Array:
         count = min(max(count, 0.5), self.size - 0.5)
