@@ -12,7 +12,7 @@ import fourfold as ff
 from validation import generator
 
 FAILS_BELOW = 1e-4
-"""Low enough that a run of some 300 checks, all sound, passes 97 times in 100."""
+"""Low enough that a run of some 200 checks, all sound, passes 98 times in 100."""
 
 APPROXIMATE_COVERAGE = 0.925
 """What is asked of a CI that does not claim to be exact: one and a half times the stated misses."""
