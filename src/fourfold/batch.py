@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from fourfold.analyses.means import reported
-from fourfold.analyses.means.effects import DEFAULT_PRIOR
+from fourfold.analyses.means.effects import DEFAULT_PRIOR, LARGEST_T
 from fourfold.analyses.means.model import cauchy_log_bayes_factor
 from fourfold.analyses.means.noise import OneVariance
 from fourfold.analyses.rows import by_label
@@ -143,7 +143,7 @@ def _block(
         return whole
 
     single = is_size(n) & np.isnan(n1) & np.isnan(n2)
-    valid = (single | (is_size(n1) & is_size(n2) & np.isnan(n))) & (np.abs(t) < reported.LARGEST_T)
+    valid = (single | (is_size(n1) & is_size(n2) & np.isnan(n))) & (np.abs(t) < LARGEST_T)
     with np.errstate(all="ignore"):
         residual = np.where(single, n - 1, n1 + n2 - 2)
         size = np.where(single, n, n1 * n2 / (n1 + n2))

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from fourfold.cli.arguments import Count, Ratio, Words
+from fourfold.cli.arguments import Count, Ratio, RopeEnds, Words
 from fourfold.cli.distributions import parse_distribution, posterior
 from fourfold.cli.notation import Vocabulary, by_name, interpret, named, number
 from fourfold.errors import InputError
@@ -29,7 +29,7 @@ class Analysis:
     prior_prob_null: Ratio = None
     "The probability of the null before the data. 0.5 unless given."
 
-    rope: Annotated[Words, Parameter(metavar="[NAME] LOW HIGH")] = ()
+    rope: RopeEnds = ()
     "The region of practical equivalence: 0.45 0.55, or d -0.1 0.1. An end may be inf or -inf."
 
     level: float | None = None

@@ -38,3 +38,4 @@ Ratio = Annotated[float | None, Parameter(converter=_ratio)]
 File = Annotated[str | None, Parameter(metavar="FILE")]
 Words = Annotated[tuple[str, ...], Parameter(consume_multiple=1)]
 """An option that takes one or more values, and may be repeated."""
+RopeEnds = Annotated[Words, Parameter(metavar="[NAME] LOW HIGH")]

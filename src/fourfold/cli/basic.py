@@ -11,6 +11,7 @@ from fourfold.cli.notation import named, number
 from fourfold.cli.output import OUTPUT, Output, print_json
 from fourfold.cli.reading import READING, Reading
 from fourfold.errors import InputError
+from fourfold.present.export import FORMAT
 from fourfold.present.numbers import from_log, plain, probability
 from fourfold.priors.adapters import as_prior
 from fourfold.priors.base import spell_number
@@ -89,7 +90,7 @@ def update_odds(
     evidence = ff.update_odds(bf10=bf10, bf01=bf01, prior_prob_null=prior_prob_null)
     if json:
         names = ("log_bf10", "prior_prob_null", "prob_null")
-        print_json({"format": 1} | {name: getattr(evidence, name) for name in names})
+        print_json({"format": FORMAT} | {name: getattr(evidence, name) for name in names})
         return
     print(f"BF10 = {from_log(evidence.log_bf10)}, BF01 = {from_log(-evidence.log_bf10)}")
     before, after = probability(prior_prob_null), probability(evidence.prob_null)
@@ -136,7 +137,7 @@ def prior(
             name: {"median": median, "eti": {"low": low, "high": high}}
             for name, (low, median, high) in quantiles.items()
         }
-        print_json({"format": 1, "priors": described})
+        print_json({"format": FORMAT, "priors": described})
         return
     for name, values in quantiles.items():
         low, median, high = map(spell_number, values)

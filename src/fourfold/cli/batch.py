@@ -17,6 +17,7 @@ from fourfold.files.cells import listed
 from fourfold.files.table import ReadOptions, Table, naming_the_file, open_table
 from fourfold.files.totals import closing_rows
 from fourfold.files.writing import table_text, write_table
+from fourfold.present.export import FORMAT
 
 _MOST_NAMED = 20
 
@@ -88,7 +89,7 @@ def batch(
         print(f"Wrote {table}", file=sys.stderr)
     if json:
         records = rows.astype(object).where(rows.notna(), None).to_dict("records")
-        print_json({"format": 1, "rows": records, "left_out": source.left_out})
+        print_json({"format": FORMAT, "rows": records, "left_out": source.left_out})
     elif not table:
         print(table_text(rows), end="")
     counts = [f"{count} left out ({reason})" for reason, count in source.left_out.items()]

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
 
 import pandas as pd
-from cyclopts import Parameter
 
 import fourfold as ff
 from fourfold.analyses.draws.reading import CHAIN_COLUMNS
 from fourfold.cli.analysis import parse_rope
-from fourfold.cli.arguments import Words
+from fourfold.cli.arguments import RopeEnds, Words
 from fourfold.cli.notation import number
 from fourfold.cli.output import OUTPUT, Output
 from fourfold.cli.reading import READING, Reading
@@ -21,7 +19,7 @@ def from_draws(
     *files: str,
     parameters: Words = (),
     contrast: Words = (),
-    rope: Annotated[Words, Parameter(metavar="[NAME] LOW HIGH")] = (),
+    rope: RopeEnds = (),
     null: float | None = None,
     level: float = 0.95,
     output: Output = OUTPUT,

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from fourfold.inference.sensitivity import Sensitivity
     from fourfold.inference.view import View
 
+TOO_VAGUE = "Kruschke's vague priors are for estimation, and would favour any null"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Parameter:
@@ -176,7 +178,7 @@ class Parameter:
         if cell in ("test", "evidence") and self.null is None:
             return f"{self.name} has no null value"
         if cell == "evidence" and self.settings.vague:
-            return "Kruschke's vague priors are for estimation, and would favour any null"
+            return TOO_VAGUE
         if cell == "evidence":
             return f"a Bayes factor needs a proper prior on {self.name}, and none was given"
         return f"not defined for {self.name}"

@@ -7,6 +7,7 @@ from fourfold.analyses.anova import wording
 from fourfold.analyses.anova.families import Contrasts
 from fourfold.analyses.anova.ordering import Ordering
 from fourfold.analyses.anova.result import Anova
+from fourfold.analyses.anova.strata import FRow
 from fourfold.inference.cells import Test
 from fourfold.inference.parameter import Parameter
 from fourfold.inference.remarks import remarks
@@ -19,8 +20,7 @@ _MODELS_SHOWN = 8
 
 
 def anova_text(result: Anova, name: str | None, labels: bool) -> str:
-    described = [*result.details, *filter(None, [layout.dropped(result)])]
-    lines = [*wrapped([result.title]), *packed(described, "; ")]
+    lines = [*wrapped([result.title]), *packed(layout.described(result), "; ")]
     if name is not None:
         lines += ["", parameter_text(result[name])]
     else:
@@ -32,7 +32,7 @@ def anova_text(result: Anova, name: str | None, labels: bool) -> str:
 
 def anova_paragraph(result: Anova, name: str | None, labels: bool) -> str:
     shown = result.parameters if name is None else (result[name],)
-    rows: dict[object, Any] = {row["term"]: row for row in result.f_rows}
+    rows = {row["term"]: row for row in result.f_rows}
     said: list[str | None] = [f"The data were as follows: {'; '.join(result.details)}."]
     said.append(layout.dropped(result) if result.left_out else None)
     settings = result.fit.settings
@@ -83,7 +83,7 @@ def _joined(sentences: Iterable[str | None]) -> str:
     return " ".join(map(numbers.plain, filter(None, sentences)))
 
 
-def _f_sentence(row: Any, level: float) -> str:
+def _f_sentence(row: FRow, level: float) -> str:
     test = Test(row["log_p"], row["statistic"], (row["df"], row["df2"]), "F")
     corrected = f", Greenhouse–Geisser ε = {row['epsilon']:.2f}" * (row["epsilon"] != 1)
     return (
@@ -139,11 +139,11 @@ def _sections(result: Anova, labels: bool) -> list[tuple[str, list[str], list[st
     return sections
 
 
-def _ci_lags(row: Any, level: float) -> bool:
-    return bool(row["p"] < 1 - level and row["eta_squared_low"] == 0)
+def _ci_lags(row: FRow, level: float) -> bool:
+    return row["p"] < 1 - level and row["eta_squared_low"] == 0
 
 
-def _f_row(row: Any, level: str) -> Row:
+def _f_row(row: FRow, level: str) -> Row:
     dfs = (f"{df:.0f}" if df.is_integer() else f"{df:.2f}" for df in (row["df"], row["df2"]))
     return {
         "term": row["term"],

@@ -71,6 +71,11 @@ def assumptions(parameter: Parameter) -> list[str]:
     return said
 
 
+def described(result: Result) -> list[str]:
+    """The lines about the data."""
+    return [*result.details, *filter(None, [dropped(result)])]
+
+
 def dropped(result: Result) -> str | None:
     if result.left_out:
         reasons = "; ".join(f"{count} {reason}" for reason, count in result.left_out.items())

@@ -15,7 +15,7 @@ def result_html(result: Result) -> str:
     shown = result.main
     parts = [
         _heading(f"{result.title}: {shown.label}"),
-        _lines([*result.details, *filter(None, [layout.dropped(result)])]),
+        _lines(layout.described(result)),
         cells_html(shown),
         _lines(layout.assumptions(shown)),
         table_html(layout.other_parameters(result, shown)),

@@ -19,8 +19,7 @@ _WIDEST_LABEL = 36
 def result_text(result: Result, name: str | None = None, labels: bool = False) -> str:
     shown = result.main if name is None else result[name]
     lines = wrapped([f"{result.title}: {shown.label}"])
-    described = [*result.details, *filter(None, [layout.dropped(result)])]
-    lines += packed(described, "; ")
+    lines += packed(layout.described(result), "; ")
     lines += [*_four_cells(shown, labels), *packed(layout.assumptions(shown), " ")]
     if others := layout.other_parameters(result, shown):
         lines += ["", *table_lines(others), *packed(layout.other_statements(result, shown), " ")]

@@ -88,7 +88,6 @@ def chapter(subject: Result | View) -> Chapter:
 
 def _of_result(result: Result) -> Chapter:
     main = result.main
-    described = [*result.details, *filter(None, [layout.dropped(result)])]
     others = Section(
         "The other quantities",
         table=_table(layout.other_parameters(result, main)),
@@ -107,7 +106,11 @@ def _of_result(result: Result) -> Chapter:
     caption = kinds(result)["data"].caption
     return Chapter(
         result.title,
-        [Section("The data", _pictures(result, "data", caption), sentences=described)],
+        [
+            Section(
+                "The data", _pictures(result, "data", caption), sentences=layout.described(result)
+            )
+        ],
         sections,
         layout.cells(main),
         main.label,

@@ -14,7 +14,7 @@ from fourfold.analyses.anova import wording
 from fourfold.analyses.anova.fit import Fit
 from fourfold.analyses.anova.standard_errors import Reduced
 from fourfold.analyses.anova.weights import Weights
-from fourfold.analyses.means.effects import Effect
+from fourfold.analyses.means.effects import LARGEST_T, Effect
 from fourfold.analyses.means.joint import draw_effects
 from fourfold.analyses.means.model import NormalModel
 from fourfold.analyses.means.noise import OneVariance
@@ -32,7 +32,6 @@ from fourfold.numerics.scales import Linear
 NAME = "contrast"
 REFERENCES = (*wording.REFERENCES, references.ROUDER)
 _NAMES = (NAME, "d")
-_MOST_STANDARD_ERRORS = 1e12
 _ERROR_TERMS = {
     "specific": "each subject's own score, with each group's own variance",
     "pooled": "the ANOVA's mean squares",
@@ -58,7 +57,7 @@ def contrast(
     fit: Fit, weights: Weights, reduced: Reduced, error: str, null: float, options: Options
 ) -> Contrast:
     null, settings = checked_number("null", null), _settings(fit, options)
-    if abs(reduced.value - null) > _MOST_STANDARD_ERRORS * reduced.se:
+    if abs(reduced.value - null) > LARGEST_T * reduced.se:
         raise InputError(f"null is {null:g}, more than 1e12 standard errors from the contrast.")
     se = reduced.size**-0.5
     unit, df = reduced.se / se, reduced.df

@@ -13,6 +13,7 @@ from fourfold.analyses.anova.families import Contrasts
 from fourfold.analyses.anova.fit import Fit, checked_error
 from fourfold.analyses.anova.ordering import Ordering, read_order
 from fourfold.analyses.anova.sensitivity import ScaleSensitivity
+from fourfold.analyses.anova.strata import FRow
 from fourfold.analyses.anova.weights import Spec, find_factor, means_of, read_contrast
 from fourfold.analyses.formula import parse_terms
 from fourfold.analyses.term_result import TermResult
@@ -38,7 +39,7 @@ class Anova(TermResult):
         return dict(zip(wording.group_names(self.fit), counts, strict=True))
 
     @cached_property
-    def f_rows(self) -> list[Row]:
+    def f_rows(self) -> list[FRow]:
         return self.fit.strata.rows(self.fit.settings.level, self.fit.settings.other_tests)
 
     @property
@@ -179,7 +180,7 @@ class Anova(TermResult):
         )
 
 
-def _frame(rows: list[Row], index: str) -> "pd.DataFrame":
+def _frame(rows: Sequence[Mapping[str, object]], index: str) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame(rows, columns=None if rows else [index]).set_index(index).astype(float)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from scipy import special
@@ -12,7 +12,6 @@ from fourfold.analyses.anova.design import Term
 from fourfold.analyses.anova.subjects import Subjects
 from fourfold.inference.cells import Test
 from fourfold.inference.multiplicity import log_any, tail_of_each
-from fourfold.inference.view import Row
 from fourfold.numerics import noncentral_f, tails
 from fourfold.numerics.arrays import Array, Index
 
@@ -57,6 +56,26 @@ class Stratum(NamedTuple):
         shape = size * (size + 1) / 2 - 1
         first, second = special.chdtrc([shape, shape + 4], max(-scaled * log_w, 0))
         return min(float(first + weight * (second - first)), 1.0)
+
+
+class FRow(TypedDict):
+    """One test as the F table gives it. ``df``, ``df2`` and ``p`` are corrected by ``epsilon``."""
+
+    term: str
+    sum_of_squares: float
+    error_sum_of_squares: float
+    statistic: float
+    df: float
+    df2: float
+    p: float
+    log_p: float
+    epsilon: float
+    sphericity_p: float | None
+    uncorrected_p: float
+    partial_eta_squared: float
+    eta_squared_low: float
+    eta_squared_high: float
+    generalised_eta_squared: float
 
 
 class Source(NamedTuple):
@@ -126,7 +145,7 @@ class Strata:
         source = self.source(term)
         return source.test if source else None
 
-    def rows(self, level: float, other_tests: int) -> list[Row]:
+    def rows(self, level: float, other_tests: int) -> list[FRow]:
         """The terms, then each covariate and its interactions with the within terms."""
         design = self.subjects.design
         sources = {design.name(term): self.source(term) for term in design.terms}
@@ -141,7 +160,7 @@ class Strata:
             if source
         ]
 
-    def _row(self, name: str, source: Source, level: float, tests: int) -> Row:
+    def _row(self, name: str, source: Source, level: float, tests: int) -> FRow:
         fit, test, squares = source.stratum, source.test, source.sum_of_squares
         assert test.statistic is not None
         df1, df2 = source.df * fit.epsilon, fit.df * fit.epsilon

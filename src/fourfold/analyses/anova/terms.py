@@ -12,7 +12,7 @@ from fourfold.errors import InputError
 from fourfold.inference.cells import Evidence, Test
 from fourfold.inference.multiplicity import OneOfMany
 from fourfold.inference.options import Settings
-from fourfold.inference.parameter import Parameter
+from fourfold.inference.parameter import TOO_VAGUE, Parameter
 from fourfold.inference.pivots import Pivot, StudentPivot
 from fourfold.inference.posterior import Posterior
 
@@ -40,7 +40,7 @@ class TermParameter(Parameter):
         if cell in ("estimate", "posterior") and self.weights is None:
             return _SEVERAL
         if cell == "evidence":
-            return "Kruschke's vague priors are for estimation, and would favour any null"
+            return TOO_VAGUE
         return self._obstacle or super().why_not(cell)
 
     def sensitivity(self) -> ScaleSensitivity:

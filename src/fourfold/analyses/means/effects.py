@@ -20,6 +20,8 @@ from fourfold.priors.derived import Transformed
 from fourfold.priors.families import Cauchy
 
 DEFAULT_PRIOR = Cauchy(0.0, math.sqrt(0.5))
+LARGEST_T = 1e12
+"""The most standard errors from the null at which an effect can be analysed."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fourfold.analyses import references
-from fourfold.analyses.means.effects import Effect
+from fourfold.analyses.means.effects import LARGEST_T, Effect
 from fourfold.analyses.means.joint import draw_effects
 from fourfold.analyses.means.model import NormalModel
 from fourfold.analyses.means.noise import OneVariance, TwoVariances
@@ -20,7 +20,6 @@ from fourfold.numerics.arrays import Array
 from fourfold.priors.families import Normal
 
 _VAGUE_SDS = 1000
-_MOST_STANDARD_ERRORS = 1e12
 
 
 def welch(
@@ -99,7 +98,7 @@ def _effect(study: Study, settings: dict[str, Settings]) -> Effect:
         size = 1 / sum(1 / n for n in study.sizes)
         noise, se = OneVariance(size, df, df - vague), size**-0.5
     model = NormalModel((observed - study.null) / unit, noise, se, df)
-    if abs(model.difference) > _MOST_STANDARD_ERRORS * se:
+    if abs(model.difference) > LARGEST_T * se:
         raise InputError(
             f"The {study.name}, {observed:.6g}, is more than 1e12 standard errors from the null, "
             f"{study.null:g}. Give the null value that you mean, with null=."

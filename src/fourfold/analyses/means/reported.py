@@ -5,7 +5,7 @@ from functools import partial
 from typing import Unpack
 
 from fourfold.analyses import references
-from fourfold.analyses.means.effects import DEFAULT_PRIOR
+from fourfold.analyses.means.effects import DEFAULT_PRIOR, LARGEST_T
 from fourfold.analyses.means.model import NormalModel
 from fourfold.analyses.means.noise import OneVariance
 from fourfold.errors import InputError
@@ -17,7 +17,6 @@ from fourfold.inference.result import Result
 from fourfold.numerics.integrals import REAL_LINE
 from fourfold.priors.families import Cauchy
 
-LARGEST_T = 1e12
 _RANGES = {"d": REAL_LINE}
 _REFERENCES = (*references.CORE, references.ROUDER)
 
