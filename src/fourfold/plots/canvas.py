@@ -13,6 +13,7 @@ from fourfold.inference.options import checked_number
 from fourfold.plots import labels
 from fourfold.plots.look import NARROW, WIDE, dress
 from fourfold.plots.saving import image
+from fourfold.plots.ticks import plain_numbers
 
 Size = tuple[float, float]
 _INCHES = (0.5, 100.0)
@@ -104,7 +105,7 @@ class Canvas:
 
     def finish(self) -> Figure:
         for ax in self._axes:
-            labels.plain_numbers(ax)
+            plain_numbers(ax)
         if engine := self._figure.get_layout_engine():
             engine.execute(self._figure)
         for ax in self._axes:

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 
 from fourfold.inference.sensitivity import THRESHOLDS
 from fourfold.numerics.arrays import Array
-from fourfold.plots import labels, look
+from fourfold.plots import look
+from fourfold.plots.ticks import bayes_factor_ticks
 
 
 def evidence_axis(ax: Axes, log_bf10: Array) -> None:
@@ -17,14 +18,14 @@ def evidence_axis(ax: Axes, log_bf10: Array) -> None:
         colour = look.GREY if threshold == 1 else look.PALE
         ax.axhline(math.log(threshold), color=colour, linewidth=0.7, zorder=0)
     ax.set(ylim=(low, high), ylabel="BF10")
-    labels.bayes_factor_ticks(ax.yaxis)
+    bayes_factor_ticks(ax.yaxis)
 
 
 def evidence_across(ax: Axes, log_bf10: Array, name: str = "BF10") -> None:
     """An x axis of Bayes factors, with a line at even odds."""
     ax.set(xlim=_limits(log_bf10), xlabel=name)
     look.mark_null(ax, 0.0)
-    labels.bayes_factor_ticks(ax.xaxis)
+    bayes_factor_ticks(ax.xaxis)
 
 
 def _limits(log_bf10: Array) -> tuple[float, float]:

@@ -19,6 +19,7 @@ from fourfold.planning.simulation import Endings
 from fourfold.plots import density, labels, look
 from fourfold.plots.canvas import Canvas
 from fourfold.plots.dispatch import Kind
+from fourfold.plots.ticks import bayes_factor_ticks
 from fourfold.present import numbers
 
 _SIZE = (5.2, 3.6)
@@ -209,7 +210,7 @@ def _thresholds(ax: Axes, plan: Plan, goal: criteria.Threshold) -> None:
     for level in levels:
         ax.axhline(level, color=look.INK, linewidth=0.8, linestyle=":")
     if isinstance(goal, criteria.BayesFactor | criteria.NullImprobable):
-        labels.bayes_factor_ticks(ax.yaxis)
+        bayes_factor_ticks(ax.yaxis)
 
 
 KINDS = {

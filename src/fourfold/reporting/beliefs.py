@@ -17,6 +17,7 @@ from fourfold.numerics.integrals import Range
 from fourfold.numerics.scales import Scale
 from fourfold.plots import labels
 from fourfold.plots.density import axis_name, scale_of, trace, view_of
+from fourfold.plots.ticks import round_ticks
 from fourfold.present import numbers
 from fourfold.reporting.variants import AS_STATED, Variant, variants
 
@@ -118,7 +119,7 @@ class _Frame(NamedTuple):
         return places
 
     def described(self, parameter: Parameter) -> dict[str, Any]:
-        ticks = labels.round_ticks(*self.view, self.scale)
+        ticks = round_ticks(*self.view, self.scale)
         null = math.inf if parameter.null is None else float(self.position(parameter.null))
         return {
             "view": self.view,
