@@ -84,10 +84,8 @@ def from_t(
     codes = np.full(length, -1, dtype=np.int32)
     codes[list(problems)] = np.arange(len(problems))
     prob_null = special.expit(special.logit(settings.prior_prob_null) - table["log_bf10"])
-    columns: dict[str, Any] = {"p": np.exp(table["log_p"])} | {
-        name: table[name] for name in names[:2]
-    }
-    columns |= {"prob_null": prob_null} | table
+    columns: dict[str, Any] = {"p": np.exp(table["log_p"]), "log_p": table["log_p"]}
+    columns |= {"log_bf10": table["log_bf10"], "prob_null": prob_null} | table
     columns["problem"] = pd.Categorical.from_codes(
         codes, pd.Index(list(problems.values()), dtype=str)
     )

@@ -44,11 +44,9 @@ class Comparison(View):
                 parts.append(hypothesis)
                 weights.append(math.log(self.prior_probability[name]))
                 slab_probability += self.probability[name]
-        curve, name, level = (
-            self.parameter.curve,
-            self.parameter.name,
-            self.parameter.settings.level,
-        )
+        curve = self.parameter.curve
+        name = self.parameter.name
+        level = self.parameter.settings.level
         assert curve is not None
         slab = (
             curve.posterior(Mixture(tuple(parts), tuple(weights)), name, level) if parts else None
@@ -75,10 +73,8 @@ class Comparison(View):
         return {"posterior": self.posterior}
 
     def remarks(self) -> list[str]:
-        averaged, equal = (
-            self.posterior,
-            "The hypotheses were taken as equally probable beforehand.",
-        )
+        averaged = self.posterior
+        equal = "The hypotheses were taken as equally probable beforehand."
         hdi = averaged.hdi()
         return [equal] * self.equal_by_default + [
             "The probabilities hold only among these hypotheses. Averaged over them, the median "

@@ -193,8 +193,9 @@ class SpreadPivot(Pivot):
         ratio = (self.spread / parameter) * (self.spread / parameter)
         if self.other_df is None:
             squares = self.df * ratio
-            return float(tails.log_chi2_cdf(squares, self.df)), float(
-                tails.log_chi2_sf(squares, self.df)
+            return (
+                float(tails.log_chi2_cdf(squares, self.df)),
+                float(tails.log_chi2_sf(squares, self.df)),
             )
         return (
             float(tails.log_f_sf(1 / ratio, self.other_df, self.df)),

@@ -58,12 +58,10 @@ def _conflicts(parameter: Parameter) -> Iterator[str]:
 
 
 def _disagreements(parameter: Parameter) -> Iterator[str]:
-    test, evidence, posterior, rope = (
-        parameter.test,
-        parameter.evidence,
-        parameter.posterior,
-        parameter.rope,
-    )
+    test = parameter.test
+    evidence = parameter.evidence
+    posterior = parameter.posterior
+    rope = parameter.rope
     settings, null = parameter.settings, parameter.null
     alpha = 1 - settings.level
     rejects = None if test is None else test.p < alpha

@@ -89,10 +89,8 @@ def estimates_sentence(parameter: Parameter, subject: str) -> str | None:
         value = numbers.point(estimate.value, estimate.ci)
         parts.append(f"the estimate was {value}, {level} CI {numbers.interval(estimate.ci)}")
     if posterior:
-        mode, hdi = (
-            numbers.point(posterior.mode, posterior.hdi()),
-            numbers.interval(posterior.hdi()),
-        )
+        mode = numbers.point(posterior.mode, posterior.hdi())
+        hdi = numbers.interval(posterior.hdi())
         parts.append(f"the posterior mode was {mode}, {level} HDI {hdi}")
     return f"For {subject}, {', and '.join(parts)}." if parts else None
 

@@ -109,10 +109,8 @@ def design(
             if np.ptp(values) <= 1e-12 * np.abs(values).max():
                 raise InputError(f"moderator {name!r} is {values[0]:g} in every study. Remove it.")
             per_unit, levels = 1 / float(values.std(ddof=1)), {}
-            columns, label = (
-                (values[:, None] - values.mean()) * per_unit,
-                f"slope per unit of {name}",
-            )
+            columns = (values[:, None] - values.mean()) * per_unit
+            label = f"slope per unit of {name}"
         prior = _prior(name, settings[name], columns.shape[1])
         if prior is None and unit is not None:
             prior = Normal(0, 0.5 * unit * per_unit)

@@ -50,10 +50,8 @@ class SelectionModel(SlicedModel):
         margins = self.sign * (mu - self.null) - CRITICAL * np.sqrt(self.variances)[:, None]
         power = special.ndtr(margins / sds)
         log_odds = self.log_odds()
-        omega, log_published = (
-            special.expit(log_odds)[:, None],
-            self._log_published(power, log_odds),
-        )
+        omega = special.expit(log_odds)[:, None]
+        log_published = self._log_published(power, log_odds)
         steps = np.log(omega * (1 - omega) * (log_odds[1] - log_odds[0]))
         unlucky = (len(self.effects) - self.significant) * np.log(omega)
         terms: Array = plain + steps + unlucky - log_published

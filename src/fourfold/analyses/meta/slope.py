@@ -56,10 +56,8 @@ class SlopeLikelihood:
 
     def _at(self, coefficients: Array) -> Array:
         sections, column = self.sections, self.column
-        tie, given_mu = (
-            sections.slopes_per_mu[:, column],
-            sections.slopes_covariance[:, column, column],
-        )
+        tie = sections.slopes_per_mu[:, column]
+        given_mu = sections.slopes_covariance[:, column, column]
         variance = self._variances
         offsets = coefficients[:, None] - sections.slopes[:, column]
         terms = self.log_weights + sections.height + np.log(sections.width)
