@@ -149,7 +149,11 @@ def test_the_noncentral_t_density_matches_mpmath(t, df, noncentrality):
         truth = log_term(peak) + mp.log(
             mp.quad(lambda s: mp.exp(log_term(s) - log_term(peak)), cuts)
         )
-    found = noncentral_t.logpdf(np.array(float(t)), float(df), np.array(float(noncentrality)))
+    t, df = float(t), float(df)
+    central = (
+        -0.5 * math.log(df) - special.betaln(df / 2, 0.5) - (df + 1) / 2 * math.log1p(t * t / df)
+    )
+    found = central + noncentral_t.log_ratio(np.array(float(noncentrality)), t, df)
     assert found == pytest.approx(float(truth), abs=noncentral_t.ERROR)
 
 

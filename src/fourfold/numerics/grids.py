@@ -35,11 +35,6 @@ class Axis:
         weights = core * np.cosh(even) * (last - first) / (count - 1)
         return self.centre[..., None] + core * np.sinh(even), np.log(weights)
 
-    def position(self, values: Array, count: int) -> Array:
-        """Where `values` lie among `count` nodes, as fractional indices."""
-        first, last = self._stretch(self.low), self._stretch(self.high)
-        return (self._stretch(values) - first) / (last - first) * (count - 1)
-
     def _stretch(self, values: Array) -> Array:
         return np.arcsinh((values - self.centre) / self.core)
 

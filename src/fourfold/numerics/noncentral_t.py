@@ -10,7 +10,6 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.polynomial import chebyshev
-from scipy import special
 
 from fourfold.numerics.arrays import Array
 
@@ -45,13 +44,6 @@ def log_ratio(noncentrality: Array, t: float | Array, df: float) -> Array:
 def log_confidence_density(noncentrality: Array, t: float, df: float) -> Array:
     """The unnormalised density whose upper tail at λ is P(T ≤ t) under noncentrality λ."""
     return _log_ratio(noncentrality, t, df, df)
-
-
-def logpdf(t: Array, df: float, noncentrality: Array) -> Array:
-    """The log density. SciPy's overflows in ordinary studies."""
-    log_constant = -0.5 * math.log(df) - special.betaln(df / 2, 0.5)
-    central: Array = log_constant - (df + 1) / 2 * np.log1p(t * t / df)
-    return central + log_ratio(noncentrality, t, df)
 
 
 def _log_ratio(noncentrality: Array, t: float | Array, df: float, power: float) -> Array:
