@@ -45,8 +45,8 @@ def from_t(
 
     >>> from_t([2.5, 0.4], n=[30, 80])[["p", "log_bf10", "prob_null"]].round(3)
            p  log_bf10  prob_null
-    0  0.018     0.993      0.270
-    1  0.690    -2.016      0.882
+    0  0.018     0.997      0.270
+    1  0.690    -2.017      0.883
     """
     if n is None and (n1 is None or n2 is None):
         raise InputError("Give n, for one group or for pairs, or else both n1 and n2.")

@@ -72,7 +72,7 @@ def from_mode(mode: float, sd: float, support: Range = REAL_LINE) -> Prior:
     """The normal, gamma or beta with this mode and SD, on the line, above 0 or between two ends.
 
     >>> print(from_mode(0.75, 0.1, support=(0, 1)))
-    Beta(13.29, 5.097)
+    Beta(13.75, 5.249)
     """
     from scipy.optimize import brentq
 

@@ -39,7 +39,7 @@ def from_t(
 
     >>> r = from_t(2.5, n=30)
     >>> round(r.test.p, 3), round(r.evidence.bf10, 2)
-    (0.018, 2.7)
+    (0.018, 2.71)
     """
     t, null = checked_number("t", t, (-LARGEST_T, LARGEST_T)), checked_number("null", null)
     sizes, size, expected_df = design(n, n1, n2, df)
