@@ -22,7 +22,16 @@ def log_mixture(centres: Array, widths: Array, log_weights: Array, df: float, x:
     heights = log_weights - np.log(widths)
     logs, step = np.empty(x.size), max(_VALUES_AT_ONCE // len(centres), 1)
     for start in range(0, x.size, step):
-        squares = np.square((x.reshape(-1, 1)[start : start + step] - centres) / widths)
-        falls = squares / 2 if math.isinf(df) else (df + 1) / 2 * np.log1p(squares / df)
-        logs[start : start + step] = log_sum(heights - falls, axis=1)
+        # In place, since allocating arrays of this size costs as much as filling them.
+        terms = x.reshape(-1, 1)[start : start + step] - centres
+        terms /= widths
+        terms *= terms
+        if math.isinf(df):
+            terms *= -0.5
+        else:
+            terms /= df
+            np.log1p(terms, out=terms)
+            terms *= -(df + 1) / 2
+        terms += heights
+        logs[start : start + step] = log_sum(terms, axis=1)
     return logs.reshape(x.shape)
