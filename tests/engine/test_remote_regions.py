@@ -10,6 +10,8 @@ from scipy import stats
 import fourfold as ff
 from fourfold.analyses.means import noise
 from fourfold.analyses.means.model import NormalModel
+from fourfold.numerics.integrals import REAL_LINE
+from fourfold.priors.families import Cauchy
 
 
 @pytest.mark.parametrize("start", [0.0, 3.0, 44.923])
@@ -71,3 +73,20 @@ def test_a_costly_posterior_serves_as_the_next_prior():
     exact = earlier.log_density(earlier.scale.working(points)) - earlier.table.total.log
     assert np.log(earlier.pdf(points) * earlier.scale.unit) == pytest.approx(exact, abs=1e-7)
     assert later["d"].posterior.hdi().width < ff.two_means(first, second)["d"].posterior.hdi().width
+
+
+def test_a_tipping_rope_stays_within_the_parameter_s_range():
+    result = ff.proportion(9, 10, null=0.9)
+    accepted = result.sensitivity().tipping_ropes["accept"]
+    assert (accepted.low, accepted.high) == (pytest.approx(result.posterior.hdi().low), 1)
+    assert ff.from_f(4.85, 2, 27).sensitivity().tipping_ropes["accept"].low == 0
+
+
+@pytest.mark.parametrize(
+    "ends", [(-0.1, 0.1), (-3, 40), (1e9, 1e9 + 1), (1e12, math.inf), (-math.inf, 2), REAL_LINE]
+)
+def test_a_cauchy_s_mass_is_exact_in_any_range(ends):
+    with mpmath.workdps(60):
+        low, high = (mpmath.atan((mpmath.mpf(end) - 0.25) / 0.5) for end in ends)
+        wanted = float(mpmath.log((high - low) / mpmath.pi))
+    assert Cauchy(0.25, 0.5).log_mass(*ends) == pytest.approx(wanted, abs=1e-12)

@@ -16,7 +16,7 @@ from fourfold.inference.parameter import Parameter
 from fourfold.inference.variation import Variations
 from fourfold.inference.view import Row, View, summary_row
 from fourfold.numerics.arrays import Array
-from fourfold.numerics.integrals import integrate
+from fourfold.numerics.integrals import integrate, intersect
 from fourfold.priors import families
 from fourfold.priors.base import Prior
 from fourfold.priors.derived import Truncated
@@ -124,12 +124,13 @@ class Sensitivity(View):
         assert asked.posterior is not None
         assert asked.curve is not None
         assert asked.null is not None
-        scale, hdi = asked.curve.scale, asked.posterior.hdi()
+        scale, support, hdi = asked.curve.scale, asked.curve.support, asked.posterior.hdi()
         centre = float(scale.working(asked.null))
         distances = np.abs(scale.working(hdi.ends) - centre)
 
         def rope(half_width: float) -> Interval:
-            return Interval(*scale.natural_range((centre - half_width, centre + half_width)))
+            ends = intersect((centre - half_width, centre + half_width), support)
+            return Interval(*scale.natural_range(ends))
 
         rejected = None if asked.null in hdi else rope(distances.min())
         return {"reject": rejected, "accept": rope(distances.max())}

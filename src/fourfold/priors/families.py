@@ -66,6 +66,15 @@ class Cauchy(LocationScale):
     def _standard_logpdf(self, z: Array) -> Array:
         return -np.log1p(z * z) - math.log(math.pi)
 
+    def log_mass(self, low: float, high: float) -> float:
+        # The angle between the two ends, found without subtracting arctangents.
+        a, b = (low - self.location) / self.scale, (high - self.location) / self.scale
+        if math.isinf(a) or math.isinf(b):
+            angle = math.atan2(1, a if math.isinf(b) else -b)
+        else:
+            angle = math.atan2((high - low) / self.scale, 1 + a * b)
+        return math.log(angle / math.pi) if low < high and angle > 0 else -math.inf
+
 
 class Laplace(LocationScale):
     def _standard_logpdf(self, z: Array) -> Array:
