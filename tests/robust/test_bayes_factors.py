@@ -91,6 +91,30 @@ def test_equal_scales_put_a_peak_at_each_value_of_a_scattered_group(y):
     assert abs(found.log_bf10 - np.log((effect * shares).sum() / effect.trace())) < found.error
 
 
+CLUSTERED = {
+    "even halves": (
+        "4.15 4.39 4.68 4.87 4.93 4.96 5 5.15 5.18 5.25 5.26 5.39",
+        "5.52 5.6 5.73 5.89 6.1 6.39 8.67 8.78 9.02 9.14 9.16 9.28",
+    ),
+    "a bare majority": (
+        "4.33 4.76 4.78 4.99 5.01 5.3 5.41 5.99",
+        "4.01 4.19 4.38 5.18 5.2 5.82 6.05 6.23 6.51 6.86 6.89 "
+        "14.02 14.14 14.33 14.37 14.78 15.31 15.7 16.18 16.43",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CLUSTERED)
+def test_heavy_tails_about_one_cluster_are_not_missed(name):
+    x, y = (np.array(values.split(), dtype=float) for values in CLUSTERED[name])
+    null, effect, shares = marginals(x, y, CAUCHY)
+    ratio = ff.two_means(x, y, robust=True)["sd_ratio"].evidence
+    pooled = ff.two_means(x, y, robust=True, variances="equal").evidence
+    expected = np.log([(effect * shares).sum() / effect.trace(), effect.trace() / null.trace()])
+    for found, right in zip((ratio, pooled), expected, strict=True):
+        assert abs(found.log_bf10 - right) < min(found.error, 0.004)
+
+
 def test_a_theory_that_the_data_contradict():
     x, y, theory = noisy(5, 20, 4), noisy(6, 20, 0), stats.norm(-0.5, 0.3)
     found = ff.two_means(x, y, robust=True, alternative={"d": theory}).evidence

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import fourfold as ff
-from fourfold.analyses.robust import group, model
+from fourfold.analyses.robust import grid, group, model
 
 JAGS = json.loads(Path(__file__).with_name("jags.json").read_text())
 X, Y = np.array(JAGS["x"]), np.array(JAGS["y"])
@@ -39,6 +39,27 @@ def test_posteriors_and_joint_draws_agree_with_jags(name):
         below = result[own].posterior.cdf(found["quantiles"])
         assert (np.abs(below - CHANCES) < 4 * error + 0.002).all(), own
         assert stats.kstest(draws[own], result[own].posterior.cdf).pvalue > 0.001, own
+
+
+@pytest.mark.parametrize(
+    ("sizes", "df", "shift"), [((30, 30), 4, 1), ((25, 40), 2, 0), ((300, 200), 50, -2)]
+)
+def test_the_grid_agrees_with_slices(sizes, df, shift, monkeypatch):
+    rng = np.random.default_rng(df)
+    x, y = shift + 1.5 * rng.standard_t(df, sizes[0]), rng.standard_t(df, sizes[1])
+
+    def posteriors():
+        return [p.posterior for p in ff.two_means(x, y, robust=True, prior="kruschke").parameters]
+
+    with monkeypatch.context() as patch:
+        patch.setattr("fourfold.analyses.robust.slices.Fit.slice_peaks", None)
+        gridded = posteriors()
+    monkeypatch.setattr(grid.Grid, "over", lambda _: None)
+    monkeypatch.setattr("fourfold.analyses.robust.marginal._TOLERANCE", 5e-4)
+    chances = np.array([1e-5, *CHANCES])
+    for ours, sliced in zip(gridded, posteriors(), strict=True):
+        assert ours.cdf(sliced.ppf(CHANCES)) == pytest.approx(CHANCES, abs=0.001)
+        assert ours.cdf(sliced.ppf(chances)) == pytest.approx(chances, rel=0.05)
 
 
 def test_joint_draws_are_consistent_with_each_other():

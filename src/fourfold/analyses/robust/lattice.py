@@ -84,9 +84,9 @@ def integrate_slices(
         change = np.abs(found - logs[owners]) if count > _USUAL else np.inf
         scatter = quarters.std(axis=1) / (total + 1e-300)
         logs[owners] = found
-        errors[owners] = np.where(
-            confirm[owners] & (total > 0), np.maximum(scatter / 4, change / 2), scatter
-        )
+        # Rules that overlap converge more slowly than one alone.
+        confirmed = np.maximum(scatter / 4, change / 2) * np.minimum(np.bincount(place), 2)
+        errors[owners] = np.where(confirm[owners] & (total > 0), confirmed, scatter)
         standard = _rule(count, part.centre.shape[1])[0][:, log_weights.argmax(axis=1)]
         heaviest[rows] = part.centre + np.einsum("rij,jr->ri", part.root, standard)
         unsettled = (errors > tolerance)[part.owner]

@@ -34,6 +34,8 @@ _MOST_GAPS = 10
 _TOLERANCE = 0.01
 _TOLERANCE_OF_TESTS = 0.002
 _CONFIRMED = 0.006
+_GRID_ERROR = 1e-3
+_RIDGES = 0.015
 _BROKEN = 0.3
 _LEAST_ERROR = 1.5e-3
 _LARGEST_ERROR = 0.25
@@ -83,18 +85,46 @@ class Marginal:
                 "into far-apart clusters, or far from a prior on its scale. Analyse any subgroups "
                 "on their own, or widen the prior."
             )
-        return float(bulk + at_anchors) + _LEAST_ERROR
+        return float(bulk + at_anchors) + _LEAST_ERROR * (2 if self._few else 1)
+
+    @cached_property
+    def _gridded(self) -> Slices | None:
+        """The bulk from a grid, if there is one. Anchors and spans may lie far outside it."""
+        grid = None if self.anchors or self.span else self.fit.grid
+        curve = grid.log_curve(self.target) if grid else None
+        if curve is None or len(curve[0]) < WINDOW:
+            return None
+        return Slices(*curve, np.full(len(curve[0]), _GRID_ERROR))
+
+    @cached_property
+    def _spread(self) -> tuple[float, float]:
+        if not self._gridded:
+            return self.fit.spread(self.target)
+        held, logs, _ = self._gridded
+        masses = np.exp(logs - logs.max()) * np.gradient(held)
+        centre = masses @ held / masses.sum()
+        return centre, math.sqrt(masses @ (held - centre) ** 2 / masses.sum())
+
+    def _joined(self, known: Slices) -> Joined:
+        return Joined.through(self._position(known.held), known.logs - known.logs.max())
 
     @cached_property
     def _settled(self) -> tuple[Slices, Joined]:
+        if self._gridded:
+            return self._gridded, self._joined(self._gridded)
         known, wanted = Slices(np.empty(0), np.empty(0), np.empty(0)), self._first_nodes()
         for _ in range(_MOST_ROUNDS):
             known = self._extend(known, wanted)
-            joined = Joined.through(self._position(known.held), known.logs - known.logs.max())
+            joined = self._joined(known)
             wanted = np.union1d(self._beyond(known), self._between(known, joined))
             if not len(wanted):
                 break
         return known, joined
+
+    @property
+    def _few(self) -> bool:
+        """A few values can be read in several ways, each of which leaves a shoulder."""
+        return self.fit.model.groups[-1].n <= _FEW
 
     @property
     def _support(self) -> Range:
@@ -103,7 +133,7 @@ class Marginal:
     @cached_property
     def _bend(self) -> tuple[float, float] | None:
         """The origin of an effect's log likelihood, and where it turns from a parabola to a log."""
-        centre, width = self.fit.spread(self.target)
+        centre, width = self._spread
         if self.target == "d" and abs(centre) > _LARGE_D:
             # Such a d is a fixed effect over an uncertain scale, and so regular in its log.
             return 0.0, 2.0
@@ -118,7 +148,7 @@ class Marginal:
         return self._bend[0] + self._bend[1] * np.sinh(position) if self._bend else position
 
     def _first_nodes(self) -> Array:
-        centre, width = self.fit.spread(self.target)
+        centre, width = self._spread
         if self.target == "nu":
             low, high = np.clip(centre + width * np.array([-8, 12]), *_LOG_NU_RANGE)
             steps = np.linspace(0, 1, 12) ** (1.4 if low else 1.9)
@@ -149,16 +179,28 @@ class Marginal:
         with np.errstate(all="ignore"):
             depth = np.append(known.logs, rough).max() - rough
             depth[np.isin(held, self.anchors)] = 0
-            tolerance, matter = self._tolerance(depth), depth < _MATERIAL_DEPTH
-            # A few values can be read in several ways, each of which leaves a shoulder.
-            few = self.fit.model.groups[-1].n <= _FEW
-            confirm = depth < _NEGLIGIBLE_DEPTH if few else tolerance < _CONFIRMED
+            if self.span and self.anchors:
+                # A prior that the data contradict leaves its mass on the way from it to them.
+                ends = *self.anchors, self._spread[0]
+                depth[(held > min(ends)) & (held < max(ends))] = 0
+            # A few values leave tails so long that low slices may hold much of the mass.
+            deepest = _MATERIAL_DEPTH + (2 if self._few and self.span else 0)
+            tolerance, matter = self._tolerance(depth), depth < deepest
+            # Several peaks are joined by thin ridges, which even rules that agree can miss.
+            ruggedness = np.maximum(peaks.ruggedness, self.fit.peaks.ruggedness / 4)
+            ridges = _RIDGES * np.sqrt(ruggedness) * np.isin(held, self.anchors)
+            confirm = depth < _NEGLIGIBLE_DEPTH if self._few else tolerance < _CONFIRMED
             log_density = partial(self.fit.log_density, self.target, held)
             logs, errors, heaviest = integrate_slices(
-                log_density, peaks, tolerance, confirm, matter
+                log_density,
+                peaks,
+                np.where(ridges > tolerance, tolerance / 5, tolerance),
+                confirm,
+                matter,
             )
         # An integral that will not settle has a peak that was missed, near its heaviest point.
         failed = matter & (errors > np.maximum(2 * tolerance, _TOLERANCE))
+        errors += ridges
         for row, value in enumerate(held.tolist()):
             own = peaks.owner == row
             self.hints[value] = np.vstack([peaks.centre[own], heaviest[own & failed[row]]])

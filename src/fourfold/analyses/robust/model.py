@@ -149,7 +149,7 @@ class Model:
         growth = root * np.exp(-np.arcsinh(pull / (2 * root)))
         return growth, np.maximum((1 + (root / growth) ** 2) / 2, 1)
 
-    def _nu(self, score: Array) -> Array:
+    def nu_at(self, score: Array) -> Array:
         """ν from its normal score under its prior."""
         if self.nu_quantiles is None:
             beyond: Array = special.ndtr(-score) + 1e-300
@@ -163,7 +163,7 @@ class Model:
             log_weight: Array = np.zeros(free[:, 0].shape)
             nu = np.exp(held) + log_weight
         else:
-            nu, log_weight = self._nu(x["nu"]), -0.5 * x["nu"] ** 2
+            nu, log_weight = self.nu_at(x["nu"]), -0.5 * x["nu"] ** 2
         intercept, slope = self._scale_line(target, held, nu)
         log_weight += np.log(slope) * (1 + self._by_group(target))
         variance = np.exp(2 * (intercept + slope * x["scale"] if "scale" in x else held + 0 * nu))
@@ -204,7 +204,7 @@ class Model:
         ``like`` gives the others, as rows of coordinates for no target.
         """
         x = dict(zip(self.axes, like.T, strict=True))
-        intercept, slope = self._scale_line(target, held, self._nu(x["nu"]))
+        intercept, slope = self._scale_line(target, held, self.nu_at(x["nu"]))
         logs = np.log(variances) / 2
         if self._by_group(target):
             x["scale"], x["ratio"] = (logs.T - intercept) / slope

@@ -14,10 +14,11 @@ SliceDensity = Callable[[Array, Index], Array]
 """Maps points (rows × dimensions × points), and the density each row is of, to log values."""
 
 _MOST_STEPS = 120
-_CLOSE_ENOUGH = 0.5
+_CLOSE_ENOUGH = 0.25
 _PROBE = 0.03
 _LEAST_CURVATURE = 0.1
 _SAME_PEAK = 1.5
+_REACH = 4.0
 _NEGLIGIBLE = 12.0
 _MOST_PEAKS = 6
 
@@ -48,6 +49,12 @@ class Peaks(NamedTuple):
         heavy = self.log_mass >= self.highest.log_mass[self.owner] - _NEGLIGIBLE
         return self.select(heavy & (rank < _MOST_PEAKS))
 
+    @property
+    def ruggedness(self) -> Array:
+        """For each density, its number of lesser peaks times their share of its mass."""
+        relative = np.exp(np.fmin(self.log_mass - self.highest.log_mass[self.owner], 0))
+        return (np.bincount(self.owner) - 1) * (1 - 1 / np.bincount(self.owner, relative))
+
     def improved(self, log_density: SliceDensity, others: "Peaks") -> "Peaks":
         """Peaks of a smooth stand-in for a density, with the density's own where they differ.
 
@@ -56,6 +63,25 @@ class Peaks(NamedTuple):
         heights = log_density(self.centre[:, :, None], self.owner)[:, 0]
         own = self._replace(log_mass=np.maximum(heights, -1e300) + log_volume(self.root))
         return _distinct(Peaks._make(map(np.concatenate, zip(own, others, strict=True))))
+
+    def with_shoulders(self, count: int) -> "Peaks":
+        """The peaks of ``count`` densities, given that later owners stand for their shoulders.
+
+        A shoulder is kept if it has mass and lies beyond the reach of every true peak's rule.
+        """
+        shoulder, owner = np.divmod(self.owner, count)
+        own, peak = ((owner[:, None] == owner) & (shoulder[:, None] > shoulder)).nonzero()
+        slight = self.log_mass[own] < self.log_mass[peak] - _NEGLIGIBLE
+        keep = np.ones(len(owner), dtype=bool)
+        keep[own[slight | (self.distance(peak, own) < _REACH)]] = False
+        kept = self._replace(owner=owner).select(keep)
+        return kept.select(np.lexsort((-kept.log_mass, kept.owner)))
+
+    def distance(self, first: Index, second: Index) -> Array:
+        """From some peaks to others, in the former's SDs."""
+        apart = (self.centre[second] - self.centre[first])[:, :, None]
+        lengths: Array = np.linalg.norm(np.linalg.solve(self.root[first], apart), axis=(1, 2))
+        return lengths
 
     def rivals(self) -> tuple[Index, Index]:
         """Every ordered pair of different peaks of one density."""
@@ -122,8 +148,7 @@ def _distinct(peaks: Peaks) -> Peaks:
     peaks = peaks.select(np.lexsort((-peaks.log_mass, peaks.owner)))
     first, second = peaks.rivals()
     higher, lower = first[first < second], second[first < second]
-    apart = (peaks.centre[lower] - peaks.centre[higher])[:, :, None]
-    distance = np.linalg.norm(np.linalg.solve(peaks.root[higher], apart), axis=(1, 2))
+    distance = peaks.distance(higher, lower)
     keep = np.ones(len(peaks.owner), dtype=bool)
     keep[lower[(distance < _SAME_PEAK) | (peaks.log_mass[lower] == -np.inf)]] = False
     return peaks.select(keep)

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from fourfold.analyses.robust.grid import Grid
 from fourfold.analyses.robust.model import Model, Point, SpreadPrior, Target
 from fourfold.analyses.robust.peaks import Peaks, climb
 from fourfold.numerics.arrays import Array, Index
@@ -13,6 +14,7 @@ from fourfold.numerics.arrays import Array, Index
 # Normal scores of ν under its default prior: about 1.7 and 21.
 _HEAVY_TAILS, _LIGHT_TAILS = -2.0, 0.0
 _NARROW = 0.25
+_SHOULDER, _TETHER, _SHRINKAGE = -2.3, 0.4, 0.4
 
 Hints = dict[float, Array]
 """The peaks that earlier slices had, by the value that they held."""
@@ -23,6 +25,10 @@ class Fit:
     """A model with the peaks of its joint density, from which every slice starts."""
 
     model: Model
+
+    @cached_property
+    def grid(self) -> Grid | None:
+        return Grid.over(self.model)
 
     @cached_property
     def peaks(self) -> Peaks:
@@ -67,23 +73,53 @@ class Fit:
             starts, owner = np.vstack([starts, nearby]), np.append(owner, [row] * len(nearby))
         return self._climb(target, held, starts, owner).major
 
-    def log_density(
-        self, target: Target | None, held: Array, free: Array, rows: Index, smooth: bool = False
-    ) -> Array:
-        return self.model.log_joint(target, held[rows, None], free, smooth)
+    def log_density(self, target: Target | None, held: Array, free: Array, rows: Index) -> Array:
+        return self.model.log_joint(target, held[rows, None], free, smooth=False)
 
     def _climb(self, target: Target | None, held: Array, starts: Array, owner: Index) -> Peaks:
         # A finer probe would see only rounding along ν, which large samples may leave vague.
         probe = max(0.03 / math.sqrt(self.model.n), 3e-4)
         with np.errstate(all="ignore"):
-            guide = partial(self.log_density, target, held, smooth=True)
-            peaks = climb(guide, starts, owner, probe)
+            heavy, rows = self._heavy_starts(target, held, starts, owner)
+            guide = partial(self._guide, target, held)
+            found = climb(
+                guide, np.vstack([starts, heavy]), np.append(owner, rows + len(held)), probe
+            )
+            peaks = found.with_shoulders(len(held))
             if (prior := self.model.spread_prior) is None:
                 return peaks
             starts = np.vstack([starts, peaks.centre, *self._moved(prior, target, held, peaks)])
             owner = np.append(owner, np.tile(peaks.owner, 1 + len(prior.marks)))
             exact = partial(self.log_density, target, held)
             return peaks.improved(exact, climb(exact, starts, owner, probe))
+
+    def _guide(self, target: Target | None, held: Array, free: Array, rows: Index) -> Array:
+        """Each slice's smooth density, and after those, each again with ν tethered low.
+
+        Heavy tails about one cluster can hold mass far from any peak without making one, and a
+        rule would not see it. The tether turns such a shoulder into a peak.
+        """
+        tethered, rows = np.divmod(rows, len(held))
+        pull = tethered[:, None] * ((free[:, 0] - _SHOULDER) / _TETHER) ** 2 / 2
+        logs: Array = self.model.log_joint(target, held[rows, None], free, smooth=True) - pull
+        return logs
+
+    def _heavy_starts(
+        self, target: Target | None, held: Array, starts: Array, owner: Index
+    ) -> tuple[Array, Index]:
+        """Starts for shoulders: in the null's slice, or in all if the joint density has any."""
+        model, null = self.model, np.flatnonzero(held == 0)
+        rows = np.arange(len(held)) if target and len(self.peaks.owner) > 1 else null
+        if target == "nu" or not len(rows):
+            return starts[:0], owner[:0]
+        heavy = starts[np.unique(owner, return_index=True)[1][rows]]
+        heavy[:, np.equal(model.free_axes(target), "scale")] -= _SHRINKAGE
+        # The narrowest group may also set the scale alone, with the other as its outliers.
+        like = np.zeros((len(null), len(model.axes)))
+        narrowest = np.full((len(null), len(model.groups)), min(model.widths) ** 2)
+        heavy = np.vstack([heavy, model.coordinates(target, held[null], like, narrowest)])
+        heavy[:, 0] = _SHOULDER
+        return self._scattered(target, held, heavy, np.append(rows, null), to_quartiles=True)
 
     def _moved(
         self, prior: SpreadPrior, target: Target | None, held: Array, peaks: Peaks
@@ -99,11 +135,18 @@ class Fit:
         ]
 
     def _scattered(
-        self, target: Target, held: Array, starts: Array, owner: Index
+        self,
+        target: Target | None,
+        held: Array,
+        starts: Array,
+        owner: Index,
+        to_quartiles: bool = False,
     ) -> tuple[Array, Index]:
         """More starts where a group's scale is held below its spread, with a peak at each value."""
         model, found = self.model, [(starts, owner)]
         located = np.isin(model.free_axes(target), ["level", "effect"])
+        if not located.any():
+            return starts, owner
         steps = np.eye(len(located))[:, located]
         points = starts[:, :, None] + np.hstack([0 * steps[:, :1], steps])
         point = model.locate(target, held[owner, None], points)[0]
@@ -111,13 +154,13 @@ class Fit:
         for index, group in enumerate(model.groups):
             if not len(examples := group.examples):
                 continue
-            spread = examples[3 * len(examples) // 4] - examples[len(examples) // 4]
-            narrow = point.variances[index][:, 0] < (_NARROW * spread) ** 2
+            low, high = quartiles = examples[[len(examples) // 4, 3 * len(examples) // 4]]
+            narrow = (point.variances[index][:, 0] < (_NARROW * (high - low)) ** 2) | to_quartiles
             if not narrow.any():
                 continue
             slopes = offsets[narrow, :, 1:] - offsets[narrow, :, :1]
             along = np.linalg.pinv(slopes)[:, :, index] @ steps.T
-            for value in examples:
+            for value in quartiles if to_quartiles else examples:
                 distance = value - offsets[narrow, index, :1]
                 found.append((starts[narrow] + distance * along, owner[narrow]))
         return np.concatenate([x for x, _ in found]), np.concatenate([rows for _, rows in found])
@@ -135,8 +178,11 @@ class Fit:
             parts, rows = [model.coordinates(target, value, like, variances)], [owner]
             if target == "ratio" and (null := value == 0).any():
                 # One scale can also fit by staying narrow, and taking a group for outliers.
-                like[:, 0], narrowest = _HEAVY_TAILS, variances.min(axis=1, keepdims=True)
-                parts.append(model.coordinates(target, value, like, narrowest * [1, 1])[null])
+                like[:, 0], narrowest = (
+                    _HEAVY_TAILS,
+                    np.full_like(variances, min(model.widths) ** 2),
+                )
+                parts.append(model.coordinates(target, value, like, 1.5 * narrowest)[null])
                 rows.append(owner[null])
             return self._scattered(target, held, np.concatenate(parts), np.concatenate(rows))
         seen, scale = point.effect[:, 0], np.sqrt(point.variance[:, 0])
