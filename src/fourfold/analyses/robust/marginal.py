@@ -182,7 +182,8 @@ class Marginal:
             if self.span and self.anchors:
                 # A prior that the data contradict leaves its mass on the way from it to them.
                 ends = *self.anchors, self._spread[0]
-                depth[(held > min(ends)) & (held < max(ends))] = 0
+                on_way = (held > min(ends)) & (held < max(ends))
+                depth[on_way] = np.minimum(depth[on_way], _MATERIAL_DEPTH / 2)
             # A few values leave tails so long that low slices may hold much of the mass.
             deepest = _MATERIAL_DEPTH + (2 if self._few and self.span else 0)
             tolerance, matter = self._tolerance(depth), depth < deepest
