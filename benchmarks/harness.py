@@ -21,10 +21,9 @@ docstring heads its table, and the rest is printed above it: say there what is c
 Results are lazy, so ``library`` must read every cell that the peer computes. Import a peer inside
 its function, so that the topic loads without it. JAGS is an ``r_peer`` that needs ``rjags``.
 
-The budget, on two quiet cores and with every peer, is 90 seconds a topic, or 150 for one whose
-peers run MCMC: all topics must fit in 12 minutes. Starting R or PyMC takes seconds each time.
-Shorten a slow peer with ``fraction`` or ``usual_only``. While writing a topic on a busy machine,
-use ``python -m benchmarks TOPIC --cpu --match WORD --no-peers``.
+All topics together, with every peer, should take about ten minutes on two cores. Starting R or
+PyMC takes seconds each time. Shorten a slow peer with ``fraction`` or ``usual_only``. While writing
+a topic on a busy machine, use ``python -m benchmarks TOPIC --cpu --match WORD --no-peers``.
 """
 
 import importlib

@@ -1,6 +1,7 @@
 """Planning.
 
-fourfold runs in one process here. The sequential studies have d = 0.5, stop at a Bayes factor of
+fourfold runs in one process unless a row says otherwise; nutpie always uses every core.
+The sequential studies have d = 0.5, stop at a Bayes factor of
 10 or 1/10, and are analysed after every pair from n = 20 to 400. R's loop over `ttest.tstat`
 assumes equal variances in both rows, and its error is that of its few studies. The robust studies
 have 50 values a group and are judged by BF10 and by the HDI; nutpie's time is for sampling alone,
@@ -64,7 +65,7 @@ def sequential_job(variances, size, goal):
     )
 
 
-def robust(runs):
+def robust(runs, workers=1):
     ff.power(
         ff.two_means,
         truth={"d": 0.5, "nu": 5},
@@ -72,7 +73,7 @@ def robust(runs):
         options={"robust": True, "rope": {"d": (-0.1, 0.1)}},
         goals=[goals.bf_alternative(10), goals.rope_reject()],
         runs=runs,
-        workers=1,
+        workers=workers,
     )
 
 
@@ -179,6 +180,15 @@ JOBS = [
     sequential_job("equal", size=10_000, goal=500),
     sequential_job("unequal", size=1000, goal=50),
     Job("Robust two-group studies", 100, "studies", as_given, robust, goal=10, peers=[NUTPIE]),
+    Job(
+        "Robust two-group studies, on all cores",
+        size=100,
+        unit="studies",
+        goal=10,
+        make=as_given,
+        library=partial(robust, workers=None),
+        peers=[NUTPIE],
+    ),
     size_job(
         "p",
         lambda n: goals.p_below(),

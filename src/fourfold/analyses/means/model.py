@@ -121,7 +121,7 @@ class NormalModel:
                 return flat
             return log_density_given(raw_prior, self.difference, self.df, d, slices, flat)
 
-        return self.noise.log_average(given, d, np.abs(d - self.difference))
+        return self.noise.log_average(given, d, np.abs(d - self.difference), bool(raw_prior))
 
     def log_marginal_given(self, prior: Prior, raw: bool, slices: Slices) -> Array:
         """The likelihood of each slice, with the effect integrated over its prior."""

@@ -45,7 +45,7 @@ class OneVariance:
     df: float | Array
     """The residual df, less one if the prior is flat on σ instead of on log σ."""
 
-    def log_average(self, given: Given, effects: Array, gaps: Array) -> Array:
+    def log_average(self, given: Given, effects: Array, gaps: Array, costly: bool = False) -> Array:
         return given(effects[:, None], Slices(0.0, self.size, self.residual_df))[:, 0]
 
 
@@ -67,11 +67,15 @@ class TwoVariances:
     def share_prior(self) -> float:
         return 0.5 if self.flat_sds else SHARE_PRIOR
 
-    def log_average(self, given: Given, effects: Array, gaps: Array) -> Array:
-        """``gaps`` says how far each effect is from the observed one."""
+    def log_average(self, given: Given, effects: Array, gaps: Array, costly: bool = False) -> Array:
+        """``gaps`` says how far each effect is from the observed one.
+
+        A ``costly`` density gives up on a shared grid sooner, since each failed grid is wasted.
+        """
+        most = _MOST_SHARED_NODES // 3 if costly else _MOST_SHARED_NODES
         log_density, gap = partial(given, effects[:, None]), float(gaps.max(initial=0))
         with contextlib.suppress(AccuracyError):
-            return self.grid(log_density, gap, most=_MOST_SHARED_NODES).log_integral
+            return self.grid(log_density, gap, most=most).log_integral
 
         # Remote effects have narrow peaks in many places, which one grid cannot afford to cover.
         def log_term(log_ratio: Array, row: Index) -> Array:
