@@ -78,7 +78,7 @@ def test_constant_and_discrete_quantities_are_named_but_not_summarised():
         ({"a": A, "b": B[:2]}, "same chains"),
         (TABLE[:-1], "one length"),
         (TABLE[:0], "0 draws"),
-        (TABLE.assign(note="x"), "note must be numbers"),
+        (TABLE.assign(note=["x", *range(len(TABLE) - 1)]), "note must be numbers"),
         (TABLE.assign(**{".log_weight": 0.0}), "weights"),
         (TABLE[["a", "a"]], "same name"),
         (DATASET.rename(draw="step"), 'dimension "draw"'),
@@ -142,3 +142,9 @@ def test_the_command_refuses_in_one_line(run, words, message):
     status, out, err = run(words)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_capitals_and_a_column_of_remarks_change_nothing():
+    clean = ff.datasets.attitude_draws()
+    typed = clean.rename(columns={"chain": "CHAIN"}).assign(remarks="checked")
+    assert ff.from_draws(typed).to_dict() == ff.from_draws(clean).to_dict()

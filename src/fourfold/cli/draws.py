@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 import fourfold as ff
-from fourfold.analyses.draws.reading import CHAIN_COLUMNS
+from fourfold.analyses.draws.reading import chain_columns
 from fourfold.cli.analysis import parse_rope
 from fourfold.cli.arguments import RopeEnds, Words
 from fourfold.cli.notation import number
@@ -68,7 +68,7 @@ def _read(files: Sequence[str], reading: Reading) -> pd.DataFrame:
         raise InputError("Give a file of draws, as in: fourfold from-draws draws.csv.")
     tables = [replace(reading, keep_totals=True).read(file).copy() for file in files]
     for place, (file, table) in enumerate(zip(files, tables, strict=True)):
-        own = [table.pop(name).astype(str) for name in CHAIN_COLUMNS if name in table]
+        own = [table.pop(name).astype(str) for name in chain_columns(table)]
         table["chain"] = f"{place} " + own[0] if own else place
         if set(table.columns) != set(tables[0].columns):
             raise InputError(f"{file} has other columns than {files[0]}. Give chains of one model.")

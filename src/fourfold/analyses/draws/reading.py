@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.analyses.columns import listed
+from fourfold.analyses.columns import folded, listed
 from fourfold.errors import InputError
 from fourfold.numerics.arrays import Array
 
 UNNAMED = "effect"
-CHAIN_COLUMNS = ("chain", ".chain", "chain__", "Chain")
-_COUNTERS = ("draw", ".draw", "draw__", ".iteration", "iter__", "Iteration")
+_CHAIN_NAMES = ("chain", ".chain", "chain__")
+_COUNTERS = ("draw", ".draw", "draw__", ".iteration", "iter__", "iteration")
 _SHORTEST_CHAIN = 10
 _MOST_NUMBERS = 50_000_000
 _LARGEST = 1e100
@@ -121,8 +121,21 @@ def _labelled(array: Any) -> _Variable:
     return _Variable(plain.name, plain.values, [list(array[dim].values) for dim in array.dims[2:]])
 
 
+def chain_columns(table: Any) -> list[Any]:
+    return [name for name in table.columns if folded(name) in _CHAIN_NAMES]
+
+
+def _is_quantity(name: Any, values: Any) -> bool:
+    """Counters, remarks, and Stan's own columns, whose names end in __, are not."""
+    if folded(name) in (*_CHAIN_NAMES, *_COUNTERS) or str(name).endswith("__"):
+        return False
+    import pandas as pd
+
+    return values.dtype.kind != "O" or bool(pd.notna(pd.to_numeric(values, errors="coerce")).any())
+
+
 def _from_table(table: Any) -> tuple[list[_Variable], int]:
-    """A row for each draw. Stan's own columns, whose names end in __, are not quantities."""
+    """A row for each draw."""
     if "chain" in getattr(getattr(table, "index", None), "names", ()):
         table = table.reset_index()
     if len(set(table.columns)) < len(table.columns):
@@ -130,8 +143,8 @@ def _from_table(table: Any) -> tuple[list[_Variable], int]:
     if ".log_weight" in table.columns:
         raise InputError("draws has weights, in .log_weight. Resample them first.")
     rows = np.arange(len(table))[None]
-    if key := next((name for name in CHAIN_COLUMNS if name in table.columns), None):
-        chain = np.asarray(table[key]).astype(str)
+    if keys := chain_columns(table):
+        chain = np.asarray(table[keys[0]]).astype(str)
         counts = np.unique(chain, return_counts=True)[1]
         if len(set(counts)) > 1:
             raise InputError(
@@ -142,7 +155,7 @@ def _from_table(table: Any) -> tuple[list[_Variable], int]:
     variables = [
         _Variable.of(name, np.asarray(table[name])[rows])
         for name in table.columns
-        if name not in (*CHAIN_COLUMNS, *_COUNTERS) and not str(name).endswith("__")
+        if _is_quantity(name, np.asarray(table[name]))
     ]
     flags = table["divergent__"] if "divergent__" in table.columns else ()
     return variables, int(np.count_nonzero(np.asarray(flags)))

@@ -112,11 +112,13 @@ class PriorGrid(View):
                 if theory := settings.theory:
                     settings = replace(settings, theory=_stretched(theory, factor, theory.median))
                 alternative, evidence = replace(mu, settings=settings).alternative, None
+                posterior = curve.posterior(prior, "mu", fit.level)
                 if alternative:
-                    log_bf10 = curve.log_bayes_factor(alternative, null).log
+                    own = posterior if alternative is prior else None
+                    log_bf10 = curve.log_bayes_factor(alternative, null, own).log
                     evidence = Evidence(log_bf10, fit.error, settings.prior_prob_null)
                 row: Row = {"tau_prior": name, "mu_prior": f"× {factor:g}"}
-                found.append(row | summary_row(evidence, curve.posterior(prior, "mu", fit.level)))
+                found.append(row | summary_row(evidence, posterior))
         return cls(mu, tuple(found), (fit.mu_prior, fit.tau_prior))
 
     @property
