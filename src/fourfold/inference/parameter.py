@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fourfold.errors import AccuracyError, InputError
 from fourfold.inference.cells import Estimate, Evidence, Interval, Test
-from fourfold.inference.curve import Curve, cauchy_form
+from fourfold.inference.curve import Curve
 from fourfold.inference.multiplicity import OneOfMany, log_any
 from fourfold.inference.options import Settings
 from fourfold.inference.pivots import Pivot, log_p_value
@@ -218,6 +218,6 @@ def _has_mass(cut: Truncated) -> bool:
     """A side hundreds of SDs from the prior is a slip of direction, not a hypothesis."""
     low, high = cut.support
     try:
-        return low < high and (cauchy_form(cut) is not None or cut.log_kept > -1e5)
+        return low < high and cut.log_kept > -1e5
     except AccuracyError:
         return False
